@@ -1,0 +1,130 @@
+"""What the stages hand to each other.
+
+Boxes are `[x, y, w, h]` in source pixels, where pixel 0 spans 0 to 1. Points and homographies follow OpenCV,
+where the centre of pixel 0 is at 0. `geometry` converts between the two.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+RowsT = TypeVar("RowsT", bound="Rows")
+
+CLASSES = ("drone", "airplane", "helicopter", "bird")
+UNKNOWN = "unknown"
+SCENE_CLASSES = ("sky", "tree", "grass", "road", "building", "water", "land", "object")
+SKY = SCENE_CLASSES.index("sky")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table: every field is an array with one row per object."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self: RowsT, rows: Array | slice) -> RowsT:
+        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+
+    @classmethod
+    def join(cls: type[RowsT], tables: list[RowsT]) -> RowsT:
+        """The rows of one or more tables, in order."""
+        return cls(**{name: np.concatenate([getattr(table, name) for table in tables]) for name in vars(tables[0])})
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One camera image, decoded and numbered from 1."""
+
+    index: int
+    stamp_s: float
+    grey: Array
+    thumbnail: Array  # small BGR copy, for the scene labeller
+
+
+@dataclass(frozen=True)
+class CameraMotion:
+    """How the background moved into this frame from each recent one, so that any stage may skip frames."""
+
+    index: int
+    stamp_s: float
+    width: int
+    height: int
+    model: str  # of the latest step: "homography", "similarity" or "none"
+    quality: float  # share of the view whose points agree with that step, 0 to 1
+    past_indices: Array  # newest first; empty after a break in the video
+    past_ages_s: Array
+    homographies: Array  # (past, 3, 3), each from a past frame to this one
+
+    def since(self, index: int) -> Array | None:
+        """The homography from an earlier frame to this one, or None if a break lies between them."""
+        found = np.flatnonzero(self.past_indices == index)
+        return self.homographies[found[0]] if len(found) else None
+
+
+@dataclass(frozen=True)
+class StabilizedFrame:
+    """A frame with the camera's motion and a coarse map of what the scene holds."""
+
+    frame: Frame
+    motion: CameraMotion
+    scene: Array  # (rows, columns, SCENE_CLASSES) shares from 0 to 255, covering the whole frame
+
+
+@dataclass(frozen=True)
+class Cubes(Rows):
+    """St-cubes around the places worth a closer look. `stages.cube_layout` describes patches and context."""
+
+    boxes: Array
+    patches: Array
+    context: Array
+    proposal_scores: Array
+    velocities: Array  # px/s against the stabilised background
+    leads: Array  # equal on successive frames while the same place is followed
+
+
+@dataclass(frozen=True)
+class ScoredCubes(Cubes):
+    """Cubes with the classifier's verdict."""
+
+    scores: Array
+    class_scores: Array  # (cubes, CLASSES), each row summing to 1
+
+
+@dataclass(frozen=True)
+class Detections(Rows):
+    """The flying objects of one frame, best score first."""
+
+    boxes: Array
+    scores: Array
+    class_scores: Array
+    velocities: Array
+    leads: Array
+
+    @property
+    def classes(self) -> list[str]:
+        """The likeliest class of each detection."""
+        return [CLASSES[best] for best in self.class_scores.argmax(1)]
+
+    def reaching(self, min_score: float) -> Detections:
+        """Those with at least this score."""
+        return self[self.scores >= min_score]
+
+
+@dataclass(frozen=True)
+class Track:
+    """A confirmed object."""
+
+    id: int
+    box: tuple[float, float, float, float]
+    score: float
+    label: str  # one of CLASSES, or UNKNOWN
+    velocity: tuple[float, float]  # px/s against the stabilised background
+    age_s: float
+    unseen_s: float  # 0 when detected in this frame; otherwise the box is a prediction
+    detection: int  # row of this frame's candidates, or -1 while coasting

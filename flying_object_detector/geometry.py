@@ -1,0 +1,77 @@
+"""Boxes, points and homographies."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .datatypes import Array
+
+
+def centres_of(boxes: Array) -> Array:
+    """Box centres as OpenCV points."""
+    return boxes[..., :2] + boxes[..., 2:4] / 2 - 0.5
+
+
+def boxes_around(centres: Array, sizes: Array) -> Array:
+    """Boxes of the given widths and heights around OpenCV points."""
+    return np.concatenate([centres + 0.5 - sizes / 2, sizes], axis=-1)
+
+
+def long_sides(boxes: Array) -> Array:
+    """The larger of each box's width and height."""
+    return np.asarray(boxes[..., 2:4].max(-1))
+
+
+def transform(homography: Array, points: Array) -> Array:
+    """Map points by one homography, or by one each."""
+    mapped = (homography[..., :2] @ points[..., None])[..., 0] + homography[..., 2]
+    return np.asarray(mapped[..., :2] / mapped[..., 2:])
+
+
+def scaling(x: float, y: float) -> Array:
+    """The homography from an image to its copy resized by these factors."""
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def rescaled(homography: Array, x: float, y: float) -> Array:
+    """The same motion, between copies of the two images resized by these factors."""
+    return np.asarray(scaling(x, y) @ homography @ scaling(1 / x, 1 / y))
+
+
+def inside(points: Array, width: float, height: float) -> Array:
+    """Which points lie in an image."""
+    return np.asarray(((points >= -0.5) & (points < (width - 0.5, height - 0.5))).all(-1))
+
+
+def distances(first: Array, second: Array) -> Array:
+    """The distance from every first point to every second one."""
+    return np.asarray(np.linalg.norm(first[:, None] - second[None], axis=-1))
+
+
+def shared_areas(first: Array, second: Array) -> Array:
+    """The area that every first box shares with every second one."""
+    near = np.maximum(first[:, None, :2], second[None, :, :2])
+    far = np.minimum(first[:, None, :2] + first[:, None, 2:4], second[None, :, :2] + second[None, :, 2:4])
+    return np.asarray((far - near).clip(0).prod(-1))
+
+
+def overlaps(first: Array, second: Array) -> Array:
+    """Intersection over union of every first box with every second one."""
+    shared = shared_areas(first, second)
+    return np.asarray(shared / (first[:, None, 2:4].prod(-1) + second[None, :, 2:4].prod(-1) - shared).clip(1e-9))
+
+
+def distinct(boxes: Array, scores: Array, min_reach_px: float) -> Array:
+    """Rows left, best first, once each box has absorbed the weaker ones that are the same object.
+
+    A weaker box is the same object when its centre lies in the stronger box, which counts as reaching
+    at least `min_reach_px` from its own centre.
+    """
+    order = np.argsort(-scores, kind="stable")
+    centres, reach = centres_of(boxes[order]), np.maximum(boxes[order, 2:4] * 0.55, min_reach_px)
+    covers = np.triu((np.abs(centres[:, None] - centres[None]) <= reach[:, None]).all(-1), 1)
+    kept = np.ones(len(order), bool)
+    for row in np.flatnonzero(covers.any(1)):
+        if kept[row]:
+            kept &= ~covers[row]
+    return order[kept]

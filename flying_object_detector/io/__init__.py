@@ -1,0 +1,1 @@
+"""Files in and out: video, image folders, labels, results and drawing."""

@@ -1,0 +1,1 @@
+"""Generated flights and targets, for the demo, the tests and training."""

@@ -1,0 +1,77 @@
+"""One small convolutional pass over the frame and its aligned past, in place of a sliding window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..datatypes import Array, Rows
+from ..geometry import boxes_around
+from ..runtime import Network
+from ..settings import Settings
+from .stack import Stack
+
+FRAMES = 3
+STRIDE_PX = 8
+PADDING_PX = 32  # the network's coarsest stride
+TYPICAL_SIZE_PX = 16.0
+# Pyramid level, and the lengths in source pixels that it answers for. The second pass costs a sixteenth of the first.
+LEVELS = {0: (0.0, 96.0), 2: (48.0, np.inf)}
+MIN_LOGIT = -3.2  # a score of 0.04
+
+# Channels of the network's output.
+HEAT, OFFSET, SIZE, SHIFT = 0, slice(1, 3), slice(3, 5), slice(5, 7)
+
+
+@dataclass(frozen=True)
+class Proposals(Rows):
+    """Places that may hold something flying."""
+
+    boxes: Array
+    scores: Array
+    shifts: Array  # to the object's place one slot back, with the background held still
+
+
+def sigmoid(logits: Array) -> Array:
+    """Logits as probabilities."""
+    return np.asarray(0.5 + 0.5 * np.tanh(logits / 2))
+
+
+def aligned_frames(stack: Stack, level: int) -> Array:
+    """The network's input for a whole pyramid level."""
+    height, width = (-(-side // PADDING_PX) * PADDING_PX for side in stack.pyramids[0][level].shape)
+    frames = np.empty((FRAMES, height, width), np.uint8)
+    stack.align(frames, level)
+    return frames
+
+
+def peaks(heat: Array, most: int) -> tuple[Array, Array]:
+    """The rows and columns of the highest local maxima."""
+    found = np.flatnonzero((heat > MIN_LOGIT) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8))))
+    rows, columns = np.divmod(found[np.argsort(-heat.ravel()[found], kind="stable")[:most]], heat.shape[1])
+    return rows, columns
+
+
+class Proposer:
+    """Finds the few places in a frame that deserve a cube."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._network = Network("proposer", settings)
+        self._most = 2 * settings.max_cubes
+
+    def __call__(self, stack: Stack) -> Proposals:
+        return Proposals.join([self._at_level(stack, level) for level in LEVELS])
+
+    def _at_level(self, stack: Stack, level: int) -> Proposals:
+        height, width = (-(-side // STRIDE_PX) for side in stack.pyramids[0][level].shape)
+        maps = self._network(aligned_frames(stack, level)[None])[0, :, :height, :width]
+        rows, columns = peaks(maps[HEAT], self._most)
+        values, cell_px = maps[:, rows, columns].T.astype(float), STRIDE_PX * 2**level
+        centres = (np.column_stack([columns, rows]) + 0.5 + values[:, OFFSET]) * cell_px - 0.5
+        sizes = np.exp(values[:, SIZE].clip(-2.3, 2.3)) * TYPICAL_SIZE_PX * 2**level
+        shifts = np.sinh(values[:, SHIFT].clip(-3, 3)) * cell_px / 2
+        shortest, longest = LEVELS[level]
+        found = Proposals(boxes_around(centres, sizes), sigmoid(values[:, HEAT]), shifts)
+        return found[(shortest <= sizes.max(1)) & (sizes.max(1) < longest)]

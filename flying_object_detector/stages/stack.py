@@ -1,0 +1,92 @@
+"""A frame with three aligned frames of its past, and cutting patches out of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..datatypes import Array, CameraMotion
+from ..geometry import scaling
+
+# Long enough for a slow target to leave its own outline, short enough for parallax to stay small.
+LAGS_S = (0.067, 0.133, 0.267)
+SLOTS = 1 + len(LAGS_S)  # slot 0 is the current frame
+MAX_LEVEL = 5
+_INVERSE_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+
+
+class Pyramid:
+    """An image at halving sizes, each made when first asked for."""
+
+    def __init__(self, image: Array) -> None:
+        self._levels = [image]
+
+    def __getitem__(self, level: int) -> Array:
+        while len(self._levels) <= level:
+            finer = self._levels[-1]
+            height, width = (max(1, side // 2) for side in finer.shape[:2])
+            # Dropping an odd last row or column keeps the factor at exactly two.
+            even = finer[: 2 * height, : 2 * width]
+            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        return self._levels[level]
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The frames of one st-cube. Every position is given in the current frame, whatever the slot."""
+
+    pyramids: list[Pyramid]
+    indices: Array  # each slot's frame number
+    lags_s: Array  # each slot's age
+    to_slot: Array  # (SLOTS, 3, 3), from the current frame to each slot's
+
+    @classmethod
+    def of(cls, history: Mapping[int, Pyramid], motion: CameraMotion) -> Stack:
+        """Pick the past frames nearest to `LAGS_S`. With too short a past, the oldest frame repeats."""
+        indices, ages_s = np.append(motion.index, motion.past_indices), np.append(0, motion.past_ages_s)
+        known = np.array([index in history for index in indices.tolist()])
+        indices, ages_s = indices[known], ages_s[known]
+        chosen = [0]
+        for lag_s in LAGS_S:
+            nearest = int(np.abs(ages_s - lag_s).argmin())
+            chosen.append(min(max(nearest, chosen[-1] + 1), len(indices) - 1))
+        to_current = np.concatenate([np.eye(3)[None], motion.homographies])[known][chosen]
+        pyramids = [history[index] for index in indices[chosen].tolist()]
+        return cls(pyramids, indices[chosen], ages_s[chosen], np.linalg.inv(to_current))
+
+    def align(self, out: Array, level: int, left: int = 0, top: int = 0) -> None:
+        """Fill `out`, (slots, height, width), with a window of a pyramid level, the background held still."""
+        height, width = out.shape[1:]
+        window = self.pyramids[0][level][top : top + height, left : left + width]
+        cv2.copyMakeBorder(
+            window, 0, height - window.shape[0], 0, width - window.shape[1], cv2.BORDER_REPLICATE, out[0]
+        )
+        from_window = scaling(2**level, 2**level) @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]])
+        for slot in range(1, len(out)):
+            matrix = scaling(0.5**level, 0.5**level) @ self.to_slot[slot] @ from_window
+            source = self.pyramids[slot][level]
+            cv2.warpPerspective(source, matrix, (width, height), out[slot], _INVERSE_LINEAR, cv2.BORDER_REPLICATE)
+
+    def cut(self, slots: Array, centres: Array, fields_px: Array, side: int) -> Array:
+        """Square patches of `side` pixels, each showing `fields_px` of its slot's frame. The arguments broadcast."""
+        shape = np.broadcast_shapes(slots.shape, centres.shape[:-1], fields_px.shape)
+        slots, steps = np.broadcast_to(slots, shape).ravel(), np.broadcast_to(fields_px / side, shape).ravel()
+        centres, homographies = np.broadcast_to(centres, (*shape, 2)).reshape(-1, 2, 1), self.to_slot[slots]
+        levels = np.log2(steps * 1.3).astype(int).clip(0, MAX_LEVEL)
+        shrink = (0.5**levels)[:, None, None]
+        # Across one patch a homography is as good as its linear part at the centre.
+        mapped = homographies[..., :2] @ centres + homographies[..., 2:]
+        middle = mapped[:, :2] / mapped[:, 2:]
+        linear = (homographies[:, :2, :2] - middle * homographies[:, 2:, :2]) / mapped[:, 2:]
+        linear *= steps[:, None, None] * shrink
+        origin = (middle + 0.5) * shrink - 0.5 - linear.sum(2, keepdims=True) * (side - 1) / 2
+        patches = np.empty((len(slots), side, side), np.uint8)
+        matrices = np.concatenate([linear, origin], 2)
+        for patch, matrix, slot, level in zip(patches, matrices, slots.tolist(), levels.tolist(), strict=True):
+            cv2.warpAffine(
+                self.pyramids[slot][level], matrix, (side, side), patch, _INVERSE_LINEAR, cv2.BORDER_REPLICATE
+            )
+        return patches.reshape(*shape, side, side)

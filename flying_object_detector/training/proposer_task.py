@@ -1,0 +1,116 @@
+"""What the proposer learns from: windows around aircraft, around its own worst false alarms, and anywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..datatypes import Array
+from ..geometry import centres_of, distances, inside, long_sides
+from ..stages import proposer
+from ..stages.proposer import STRIDE_PX
+from . import pool
+from .networks import Model
+from .shots import Shot
+
+BATCH, WINDOW_PX = 24, 160
+CELLS = WINDOW_PX // STRIDE_PX
+WINDOWS_PER_SHOT = 110
+SHRUNK_SHARE = 0.06  # of windows, taken from the pyramid level for large objects
+AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
+MINED_PER_SHOT = 4
+_CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
+
+# Channels of the target: the network's seven, then how much each kind of value counts in each cell.
+COUNTS, BOX_COUNTS, SHIFT_COUNTS = 7, 8, 9
+
+
+def batches(folder: Path, model: Model, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
+    """Windows and their target maps. The model being trained picks its own hard negatives."""
+    picks = pool.draws(folder, WINDOWS_PER_SHOT, rng, partial(_with_false_alarms, model, rng))
+    while True:
+        images, targets = zip(*(_window(*pick, rng) for pick in islice(picks, BATCH)), strict=True)
+        yield np.stack(images), np.stack(targets)
+
+
+def loss(maps: Tensor, target: Tensor) -> Tensor:
+    """Focal loss on the centres, and absolute error on the boxes and shifts."""
+    logits, heat = maps[:, proposer.HEAT], target[:, proposer.HEAT]
+    score, centre = logits.sigmoid(), heat == 1
+    found, false = (1 - score) ** 2 * functional.softplus(-logits), score**2 * functional.softplus(logits)
+    focal = torch.where(centre, found, (1 - heat) ** 4 * false * target[:, COUNTS])
+    error = (maps - target[:, :COUNTS]).abs()
+    box = (error[:, proposer.OFFSET].sum(1) + error[:, proposer.SIZE].sum(1)) * target[:, BOX_COUNTS]
+    shift = error[:, proposer.SHIFT].sum(1) * target[:, SHIFT_COUNTS]
+    return (focal + 0.4 * box + 0.25 * shift).sum() / (2 * BATCH)
+
+
+def _with_false_alarms(model: Model, rng: np.random.Generator, shot: Shot) -> tuple[Shot, Array]:
+    frame = shot.random_frame(rng)
+    image = torch.from_numpy(proposer.aligned_frames(shot.stacks[frame], 0))[None].to(next(model.parameters()).device)
+    with torch.no_grad():
+        heat = model.eval()(image)[0, proposer.HEAT].cpu().numpy()
+    model.train()
+    places = np.column_stack(proposer.peaks(np.ascontiguousarray(heat), 60)[::-1]) * STRIDE_PX + STRIDE_PX / 2
+    boxes = shot.truth.aircraft_in(frame).boxes[:, frame]
+    false = (distances(places, centres_of(boxes)) > 12 + long_sides(boxes) / 2).all(1)
+    return shot, places[false][:MINED_PER_SHOT]
+
+
+def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    frame, choice = shot.random_frame(rng), rng.random()
+    stack, truth = shot.stacks[frame], shot.truth.aircraft_in(frame)
+    level = max(proposer.LEVELS) if rng.random() < SHRUNK_SHARE else 0
+    size = np.array(stack.pyramids[0][level].shape[::-1])
+    paths, sizes = (shot.paths(truth, frame) + 0.5) / 2**level, truth.boxes[:, frame, 2:] / 2**level
+    shortest, longest = proposer.LEVELS[level]
+    lengths = long_sides(truth.boxes[:, frame])
+    wanted = (
+        truth.certain[:, frame] & inside(paths[:, 0] - 0.5, *size) & (lengths > 0.7 * shortest) & (lengths < longest)
+    )
+    place = rng.uniform(0, size)
+    if choice < AIRCRAFT_SHARE and wanted.any():
+        preferred = wanted & truth.real if (wanted & truth.real).any() else wanted
+        place = paths[rng.choice(np.flatnonzero(preferred)), 0]
+    elif choice < AIRCRAFT_SHARE + MINED_SHARE and len(false_alarms):
+        place = false_alarms[rng.integers(len(false_alarms))] / 2**level
+    corner = np.clip(place - rng.uniform(0.15, 0.85, 2) * WINDOW_PX, 0, np.maximum(size - WINDOW_PX, 0)).astype(int)
+    image = np.empty((proposer.FRAMES, WINDOW_PX, WINDOW_PX), np.uint8)
+    stack.align(image, level, *corner.tolist())
+    paths -= corner
+    if rng.random() < 0.5:
+        image, paths[..., 0] = image[..., ::-1], WINDOW_PX - paths[..., 0]
+    if rng.random() < 0.15:  # a steep bank
+        image, paths, sizes = image.swapaxes(1, 2), paths[..., ::-1], sizes[:, ::-1]
+    return image, _target(paths[:, :2] / STRIDE_PX, sizes / STRIDE_PX, wanted, truth.tight[:, frame])
+
+
+def _target(paths: Array, sizes: Array, wanted: Array, tight: Array) -> Array:
+    """Positions and sizes are in cells. Objects that are not wanted count neither for nor against."""
+    target = np.zeros((SHIFT_COUNTS + 1, CELLS, CELLS), np.float32)
+    target[COUNTS] = 1
+    for row in np.flatnonzero((np.abs(paths[:, 0] - CELLS / 2) < CELLS / 2 + 1 + sizes[:, :2] / 2).all(1)):
+        (centre, before), size = paths[row], sizes[row].clip(0.15)
+        offsets = centre[:, None, None] - _CELL_CENTRES
+        column, line = np.floor(centre).astype(int)
+        if not (wanted[row] and 0 <= column < CELLS and 0 <= line < CELLS):
+            target[COUNTS] *= (np.abs(offsets) > 0.7 + size[:, None, None] / 2).any(0)
+            continue
+        heat = 0.99 * np.exp(-(offsets**2).sum(0) / (2 * max(0.62 if tight[row] else 0.9, size.max() / 6) ** 2))
+        heat[line, column] = 1
+        own = (heat > target[proposer.HEAT]) & (heat > 0.35)
+        target[proposer.HEAT] = np.maximum(target[proposer.HEAT], heat)
+        weights = heat[own] / max(heat[own].sum(), 1)
+        target[proposer.OFFSET, own] = offsets[:, own]
+        target[proposer.SIZE, own] = np.log(size * STRIDE_PX / proposer.TYPICAL_SIZE_PX)[:, None]
+        target[proposer.SHIFT, own] = np.nan_to_num(np.arcsinh(2 * (before - centre)))[:, None]
+        target[BOX_COUNTS, own] = weights * (1 if tight[row] else 0.2)
+        target[SHIFT_COUNTS, own] = weights * (tight[row] and np.isfinite(before[0]))
+    return target
