@@ -7,10 +7,13 @@ where the centre of pixel 0 is at 0. `geometry` converts between the two.
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .lens import Lens
 
 Array = NDArray[Any]
 RowsT = TypeVar("RowsT", bound="Rows")
@@ -19,6 +22,8 @@ CLASSES = ("drone", "airplane", "helicopter", "bird")
 UNKNOWN = "unknown"
 SCENE_CLASSES = ("sky", "tree", "grass", "road", "building", "water", "land", "object")
 SKY = SCENE_CLASSES.index("sky")
+NONE, CAUTION, WARNING = "none", "caution", "warning"  # threats; with too little evidence, UNKNOWN
+LOOKING, BLANK, FROZEN = "looking", "blank", "frozen"  # states of the view
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,10 @@ class Frame:
     stamp_s: float
     grey: Array
     thumbnail: Array  # small BGR copy, for the scene labeller
+    view: str = LOOKING
+    visible: Array | None = None  # a small mask over the whole frame, False where the view is blocked
+    lens: Lens | None = None
+    orientation: Array | None = None  # rotation from the camera's axes to fixed ones, from a gyro or attitude
 
 
 @dataclass(frozen=True)
@@ -55,11 +64,15 @@ class CameraMotion:
     stamp_s: float
     width: int
     height: int
-    model: str  # of the latest step: "homography", "similarity" or "none"
+    model: str  # of the latest step: "homography", "similarity", "attitude" or "none"
     quality: float  # share of the view whose points agree with that step, 0 to 1
     past_indices: Array  # newest first; empty after a break in the video
     past_ages_s: Array
     homographies: Array  # (past, 3, 3), each from a past frame to this one
+    view: str = LOOKING  # in any other state nothing is detected, and that says nothing about the sky
+    lens: Lens | None = None
+    orientation: Array | None = None  # rotation from the camera's axes to fixed ones; None without a lens
+    oriented_s: float = 0.0  # for how long every turn of the camera has been measured
 
     def since(self, index: int) -> Array | None:
         """The homography from an earlier frame to this one, or None if a break lies between them."""
@@ -105,6 +118,8 @@ class Detections(Rows):
     class_scores: Array
     velocities: Array
     leads: Array
+    patches: Array  # each object, centred, for measuring its growth
+    fields_px: Array  # the side of the square that each patch shows
 
     @property
     def classes(self) -> list[str]:
@@ -114,6 +129,26 @@ class Detections(Rows):
     def reaching(self, min_score: float) -> Detections:
         """Those with at least this score."""
         return self[self.scores >= min_score]
+
+
+@dataclass(frozen=True)
+class Approach:
+    """Where a track is and whether it will hit. None is unknown. Angles are from the camera's axis."""
+
+    threat: str = UNKNOWN
+    growth_per_s: float | None = None  # of its apparent size; also its closing speed over its range
+    time_to_collision_s: float | None = None  # None unless it is clearly closing, like the next three
+    closest_approach_s: float | None = None
+    closest_approach_spans: float | None = None
+    closest_approach_m: float | None = None
+    azimuth_rad: float | None = None  # positive to the right
+    elevation_rad: float | None = None  # positive upwards
+    azimuth_rate_rad_s: float | None = None  # with the camera's own rotation removed
+    elevation_rate_rad_s: float | None = None
+    range_m: float | None = None
+    range_min_m: float | None = None
+    range_max_m: float | None = None
+    span_m: float | None = None  # the size that range_m rests on
 
 
 @dataclass(frozen=True)
@@ -128,3 +163,15 @@ class Track:
     age_s: float
     unseen_s: float  # 0 when detected in this frame; otherwise the box is a prediction
     detection: int  # row of this frame's candidates, or -1 while coasting
+    class_scores: tuple[float, ...]  # its votes for CLASSES, summing to 1; all 0 for a speck
+    approach: Approach = Approach()
+
+
+@dataclass(frozen=True)
+class Result:
+    """What was found in one frame."""
+
+    motion: CameraMotion  # also holds the frame's number, time and size
+    candidates: Detections  # everything that the tracker saw, however weak
+    detections: Detections  # the first candidates: those that reach `min_score`
+    tracks: list[Track]

@@ -43,6 +43,13 @@ def inside(points: Array, width: float, height: float) -> Array:
     return np.asarray(((points >= -0.5) & (points < (width - 0.5, height - 0.5))).all(-1))
 
 
+def looked_up(grid: Array, points: Array, image_size: tuple[int, ...]) -> Array:
+    """The cells at some points of an image, from a grid of any size that covers it."""
+    cells = np.array(grid.shape[1::-1])
+    columns, rows = ((points + 0.5) * cells / image_size).astype(int).clip(0, cells - 1).T
+    return grid[rows, columns]
+
+
 def distances(first: Array, second: Array) -> Array:
     """The distance from every first point to every second one."""
     return np.asarray(np.linalg.norm(first[:, None] - second[None], axis=-1))

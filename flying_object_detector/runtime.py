@@ -17,7 +17,7 @@ import onnxruntime
 SHIPPED_MODELS = Path(__file__).parent / "models"
 MANIFEST = "model.json"
 FORMAT_VERSION = 1
-NETWORKS = ("scene", "proposer", "coarse", "fine", "classifier", "scale")
+NETWORKS = ("scene", "proposer", "coarse", "fine", "classifier", "scale", "growth")
 
 
 def model_folder(name: str) -> Path:
@@ -42,7 +42,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = settings.threads
         options.log_severity_level = 4
-        # Six networks take turns, and a spinning idle pool would steal the next one's cores.
+        # The networks take turns, and a spinning idle pool would steal the next one's cores.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])

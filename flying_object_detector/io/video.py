@@ -2,23 +2,40 @@
 
 from __future__ import annotations
 
+import logging
 import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 
 from ..datatypes import Array
 from ..errors import InputError
-from .images import images_in, read_image
+from ..lens import Lens
+from .images import ToneMapper, as_bgr, images_in, read_image
 
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # a failure is reported once, in our words
+if hasattr(cv2.utils, "logging"):
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv"}
 DEFAULT_FPS = 30.0
 FPS_LIMITS = (0.1, 1000.0)
 _TEXT_CODEC = int.from_bytes(b"ansi", "little")  # FFmpeg "plays" a text file by drawing it
+
+log = logging.getLogger(__name__)
+
+
+class Picture(NamedTuple):
+    """One image of any input, with whatever the input knows about it."""
+
+    image: Array
+    stamp_s: float
+    lens: Lens | None = None
+    header: Any = None  # from a bag, the image's own header and the latest CameraInfo
+    camera_info: Any = None
 
 
 class Recording:
@@ -31,7 +48,7 @@ class Recording:
         if not path.exists():
             raise InputError(f"{path} does not exist")
         self.path, self._own_times = path, fps is None
-        self.name = path.resolve().name if path.is_dir() else path.stem
+        self.name = name_of(path)
         if path.is_dir():
             self._images = images_in(path)
             if not self._images:
@@ -51,11 +68,22 @@ class Recording:
     def __iter__(self) -> Iterator[tuple[Array, float]]:
         return self.starting_at(0)
 
+    def pictures(self) -> Iterator[Picture]:
+        """Every image, with a warning if a video ends long before it says it does."""
+        count, stamp_s = 0, 0.0
+        for image, stamp_s in self:
+            count += 1
+            yield Picture(image, stamp_s)
+        # Some containers only estimate their length, from a nominal frame rate.
+        if count < 0.97 * self.frames - 2 and not (self._own_times and stamp_s > 0.97 * self.frames / self.fps):
+            log.warning("%s ends after %d of its %d frames: it is truncated or damaged", self.path, count, self.frames)
+
     def starting_at(self, first: int) -> Iterator[tuple[Array, float]]:
         """The images from this one on, counted from 0."""
         if self.path.is_dir():
+            to_eight_bits = ToneMapper()
             for number, path in enumerate(self._images[first:], first):
-                yield read_image(path), number / self.fps
+                yield as_bgr(to_eight_bits(read_image(path, keep_depth=True), number / self.fps)), number / self.fps
             return
         capture, number, last_s = self._open(), first, -math.inf
         if first:
@@ -72,6 +100,14 @@ class Recording:
         capture = cv2.VideoCapture(str(self.path.resolve()), cv2.CAP_FFMPEG, threads)
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         return capture
+
+
+def name_of(path: Path) -> str:
+    """What an input's results are called. A MOTChallenge sequence keeps its frames in `NAME/img1`."""
+    if not path.is_dir():
+        return path.stem
+    folder = Path(os.path.abspath(path))
+    return folder.parent.name if folder.name == "img1" else folder.name
 
 
 def recordings_under(folder: Path) -> list[Path]:
@@ -101,6 +137,7 @@ class VideoWriter:
     def write(self, image: Array) -> None:
         """Add one BGR image."""
         if self._writer is None:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
             self._size = (image.shape[1], image.shape[0])
             codec, path = cv2.VideoWriter.fourcc(*"mp4v"), str(self._path.resolve())
             self._writer = cv2.VideoWriter(path, cv2.CAP_FFMPEG, codec, self._fps, self._size)

@@ -7,9 +7,23 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .solids import Part, ball, block, mirrored, strut
+from .solids import MIN_OUTLINED_OPACITY, Part, ball, block, mirrored, strut
 
 Airframe = Callable[[float], list[Part]]  # its parts at a time in seconds
+
+
+def random_tone(rng: np.random.Generator) -> float:
+    """A grey level for an aircraft: mostly a dark silhouette or sunlit white."""
+    return float(rng.uniform(*[(10, 90), (10, 90), (90, 190), (200, 270), (200, 270)][rng.integers(5)]))
+
+
+def span_of(airframe: Airframe) -> float:
+    """Its greater extent, across or along, with its wings spread. A rotor too faint to see does not count."""
+    poses = [
+        [part.points for part in airframe(time_s) if part.opacity >= MIN_OUTLINED_OPACITY]
+        for time_s in (0, 0.04, 0.09, 0.15, 0.22)
+    ]
+    return float(max(np.ptp(np.vstack(points)[:, :2], axis=0).max() for points in poses))
 
 
 def _second_tone(rng: np.random.Generator, tone: float) -> float:

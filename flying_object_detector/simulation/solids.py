@@ -51,16 +51,6 @@ def mirrored(*parts: Part) -> list[Part]:
     return [*parts, *(part._replace(points=part.points * (1, -1, 1)) for part in parts)]
 
 
-def attitude(yaw: float, pitch: float, roll: float) -> Array:
-    """The rotation from a body's axes to the world's, for angles in radians. Positive pitch is nose down."""
-    about_z, about_y, about_x = (cv2.Rodrigues(axis)[0] for axis in np.diag([roll, pitch, yaw]).astype(float)[::-1])
-    return np.asarray(about_z @ about_y @ about_x)
-
-
-# The axes of a camera that looks forward: right, down and ahead, in terms of forward, left and up.
-LOOKING_FORWARD = np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]])
-
-
 def picture(parts: list[Part], to_camera: Array, px_per_unit: float, shading: float = 0.3) -> Sprite:
     """A body seen from afar, lit from above. The picture is coarser than asked if it would be very large."""
     ends = np.cumsum([len(part.points) for part in parts])

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..datatypes import Array
 from ..geometry import scaling
+from ..lens import LOOKING_FORWARD, Lens, attitude
 from . import scenery
-from .solids import LOOKING_FORWARD, attitude, picture
+from .solids import picture
 from .sprites import Sprite, paste, rotation
 
 TEXTURE_PX = 1024
@@ -43,8 +44,7 @@ class Camera:
     @property
     def matrix(self) -> Array:
         """The intrinsic matrix."""
-        (width, height), focal = self.size, self.size[0] / 2 / math.tan(math.radians(self.hfov_deg) / 2)
-        return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+        return Lens.of_view(self.hfov_deg, *self.size).matrix
 
     def project(self, points: Array) -> tuple[Array, Array]:
         """Where points appear, and the pixels per metre there: zero for a point behind the camera."""

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from ..datatypes import Array
+from ..geometry import looked_up
 
 GRID_CELLS = 120  # one point a cell, so that no single textured patch decides the motion
 MIN_CORNER_STRENGTH = 4e-5  # just above sensor noise and compression blocks in bare sky
@@ -33,11 +34,12 @@ class Step(NamedTuple):
 STILL = Step(np.eye(3), "none", 0.0)
 
 
-def estimate_step(previous: Array, current: Array, allowed: Array) -> Step:
-    """The motion between two small grey images. `allowed` is a mask of any size over the previous one."""
+def estimate_step(previous: Array, current: Array, allowed: Array, visible: Array | None) -> Step:
+    """The motion between two small grey images. The masks, of any size, cover the previous one."""
     points = _grid_corners(previous)
-    cells = ((points + 0.5) * allowed.shape[::-1] / previous.shape[::-1]).astype(int)
-    firm = allowed[cells[:, 1], cells[:, 0]]
+    if visible is not None:
+        points = points[looked_up(visible, points, previous.shape[::-1])]
+    firm = looked_up(allowed, points, previous.shape[::-1])
     if firm.sum() >= MIN_ALLOWED_POINTS:
         points = points[firm]
     if len(points) < MIN_SIMILARITY_POINTS:

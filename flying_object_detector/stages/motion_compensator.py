@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import cv2
 import numpy as np
 
-from ..datatypes import Array, Cubes, StabilizedFrame
-from ..geometry import boxes_around, centres_of
+from ..datatypes import LOOKING, Array, Cubes, Frame, StabilizedFrame
+from ..geometry import boxes_around, centres_of, looked_up
 from ..settings import Settings
 from . import cube_layout as cube
 from .centring import Centring
 from .leads import LeadKeeper
-from .proposer import Proposer
+from .parallax import PARALLAX_SLOT, local_shifts
+from .proposer import Proposals, Proposer
+from .scene_labeller import scene_at
 from .stack import LAGS_S, SLOTS, Pyramid, Stack
 
 WEAK_CUBES = 10  # enough to catch a faint object, few enough to keep clutter cheap
 HISTORY_S = 1.3 * LAGS_S[-1]
-
-# The part of a wide patch that shows the object's surroundings and not the object.
-_SURROUNDINGS = np.abs(np.mgrid[1 : cube.PATCH_PX - 1, 1 : cube.PATCH_PX - 1] - (cube.PATCH_PX - 1) / 2).max(0) > 4
 
 
 class MotionCompensator:
@@ -31,7 +29,7 @@ class MotionCompensator:
 
     def __call__(self, stabilized: StabilizedFrame) -> Cubes:
         stack = self.remember(stabilized)
-        leads = self._leads.choose(self._propose(stack), stack.lags_s[1], stabilized.motion)
+        leads = self._leads.choose(_in_view(self._propose(stack), stabilized.frame), stack.lags_s[1], stabilized.motion)
         fields_px = cube.fields_of(leads.boxes)
         guesses = centres_of(leads.boxes)[:, None] - leads.velocities[:, None] * stack.lags_s[:, None]
         paths = self._centre(stack, guesses, fields_px)
@@ -39,14 +37,18 @@ class MotionCompensator:
         boxes, velocities = boxes_around(paths[:, 0], leads.boxes[:, 2:]), _velocities(shifts, stack.lags_s[1:])
         self._leads.keep(leads, boxes, velocities)
 
-        places = paths[:, cube.PATCH_SLOTS * cube.PATCH_FOLLOWS]
+        # A patch that does not follow the object follows the background around it, which parallax has moved.
+        parallax = local_shifts(stack, paths[:, 0], fields_px * cube.PATCH_FIELDS[cube.WIDE.start])
+        places = np.where(
+            cube.PATCH_FOLLOWS[:, None], paths[:, cube.PATCH_SLOTS], paths[:, :1] + parallax[:, cube.PATCH_SLOTS]
+        )
         patches = stack.cut(cube.PATCH_SLOTS, places, fields_px[:, None] * cube.PATCH_FIELDS, cube.PATCH_PX)
         context = np.empty((len(leads), cube.CONTEXT_VALUES), np.float32)
         context[:, cube.SHIFTS] = shifts.reshape(-1, 2 * len(LAGS_S))
-        context[:, cube.PARALLAX] = _parallax(patches[:, cube.WIDE], fields_px * cube.PATCH_FIELDS[cube.WIDE.start])
+        context[:, cube.PARALLAX] = parallax[:, PARALLAX_SLOT]
         context[:, cube.LAGS] = stack.lags_s[1:]
         context[:, cube.FIELD] = fields_px[:, None]
-        context[:, cube.SCENE] = _scene_around(stabilized, paths[:, 0])
+        context[:, cube.SCENE] = scene_at(stabilized.scene, paths[:, 0], stabilized.frame.grey.shape[::-1])
         return Cubes(boxes, patches, context, leads.scores, velocities, leads.ids)
 
     def remember(self, stabilized: StabilizedFrame) -> Stack:
@@ -62,24 +64,14 @@ class MotionCompensator:
         return Stack.of(self._history, motion)
 
 
+def _in_view(proposals: Proposals, frame: Frame) -> Proposals:
+    if frame.view != LOOKING:
+        return proposals[:0]
+    if frame.visible is None:
+        return proposals
+    return proposals[looked_up(frame.visible, centres_of(proposals.boxes), frame.grey.shape[::-1])]
+
+
 def _velocities(shifts: Array, lags_s: Array) -> Array:
     """From the two latest shifts: the oldest would lag behind a turn."""
     return np.asarray(-shifts[:, :2].sum(1) / max(lags_s[:2].sum(), 1e-3) * (lags_s[0] > 0))
-
-
-def _parallax(wide: Array, fields_px: Array) -> Array:
-    """The shift that stabilisation left in each object's surroundings, by one Lucas-Kanade step."""
-    now, before = wide[:, 0].astype(np.float32), wide[:, 1].astype(np.float32)
-    both = now + before
-    slopes = np.stack([both[:, 1:-1, 2:] - both[:, 1:-1, :-2], both[:, 2:, 1:-1] - both[:, :-2, 1:-1]], 1)
-    slopes, change = slopes[..., _SURROUNDINGS] / 4, (now - before)[:, 1:-1, 1:-1][:, _SURROUNDINGS]
-    # The added diagonal draws the answer to zero where there is no texture to measure.
-    normal = slopes @ slopes.swapaxes(1, 2) + np.eye(2) * _SURROUNDINGS.sum() / 2
-    return np.asarray(np.linalg.solve(normal, slopes @ change[..., None])[..., 0] * fields_px[:, None] / cube.PATCH_PX)
-
-
-def _scene_around(stabilized: StabilizedFrame, centres: Array) -> Array:
-    scene, motion = cv2.blur(stabilized.scene, (3, 3)), stabilized.motion
-    cells = np.array(scene.shape[1::-1])
-    columns, rows = ((centres + 0.5) * cells / (motion.width, motion.height)).astype(int).clip(0, cells - 1).T
-    return np.asarray(scene[rows, columns] / 255)

@@ -25,5 +25,8 @@ class ScaleAdjuster:
         fitted = self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 4))
         fields_px = cubes.context[:, cube.FIELD].astype(float)
         boxes = boxes_around(centres_of(cubes.boxes) + fitted[:, :2] * fields_px, np.exp(fitted[:, 2:]) * fields_px)
-        found = Detections(boxes, cubes.scores, cubes.class_scores, cubes.velocities, cubes.leads)
+        present = cubes.patches[:, cube.CENTRED.start]
+        found = Detections(
+            boxes, cubes.scores, cubes.class_scores, cubes.velocities, cubes.leads, present, fields_px[:, 0]
+        )
         return found[distinct(boxes, cubes.scores, SAME_OBJECT_PX)]

@@ -7,11 +7,12 @@ import math
 import cv2
 import numpy as np
 
-from ..datatypes import SCENE_CLASSES, Array, CameraMotion, Frame, StabilizedFrame
+from ..datatypes import LOOKING, SCENE_CLASSES, Array, CameraMotion, Frame, StabilizedFrame
 from ..geometry import rescaled
-from ..runtime import Network
 from ..settings import Settings
 from .homography import STILL, Step, estimate_step
+from .orientation import orientation_after, steadied
+from .scene_labeller import SceneLabeller
 from .stack import Pyramid
 
 KLT_MAX_SIDE_PX = 512
@@ -25,8 +26,8 @@ class SceneStabilizer:
     """Adds camera motion and scene labels to each frame."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._labeller = Network("scene", settings)
+        self.settings = settings
+        self._label = SceneLabeller(settings)
         self._last: StabilizedFrame | None = None
         self._last_small: Array = np.empty(0)
         self._labelled_s = -math.inf
@@ -37,27 +38,27 @@ class SceneStabilizer:
         last = self._last if self._continues(frame) else None
         step = STILL
         if last:
-            step = estimate_step(self._last_small, small, last.scene[..., UNSTEADY].sum(2) < 128)
-            step = step._replace(homography=rescaled(step.homography, 2**level, 2**level))
-        if last and frame.stamp_s - self._labelled_s < self._settings.scene_period_s - 1e-3:
+            step = estimate_step(self._last_small, small, last.scene[..., UNSTEADY].sum(2) < 128, frame.visible)
+            step = steadied(step._replace(homography=rescaled(step.homography, 2**level, 2**level)), last.frame, frame)
+        if last and frame.stamp_s - self._labelled_s < self.settings.scene_period_s - 1e-3:
             scene = _carried(last, step.homography)
         else:
-            scene, self._labelled_s = self._label(frame), frame.stamp_s
+            scene, self._labelled_s = self._label(frame.thumbnail), frame.stamp_s
         self._last, self._last_small = StabilizedFrame(frame, _chained(frame, last, step), scene), small
         return self._last
 
     def _continues(self, frame: Frame) -> bool:
-        """Whether the frame follows on from the last, with no jump in time, numbering or size."""
+        """Whether the frame follows on from the last, with no lost view and no jump in time, numbering or size."""
         if not self._last:
             return False
         last = self._last.frame
-        in_time = 0 <= frame.stamp_s - last.stamp_s <= self._settings.max_gap_s + 1e-3
-        return in_time and frame.index > last.index and frame.grey.shape == last.grey.shape
-
-    def _label(self, frame: Frame) -> Array:
-        logits = self._labeller(frame.thumbnail.transpose(2, 0, 1)[None])[0].transpose(1, 2, 0)
-        odds = np.exp(logits - logits.max(2, keepdims=True))
-        return np.ascontiguousarray(255 * odds / odds.sum(2, keepdims=True), np.uint8)
+        in_time = 0 <= frame.stamp_s - last.stamp_s <= self.settings.max_gap_s + 1e-3
+        return (
+            in_time
+            and frame.view == last.view == LOOKING
+            and frame.index > last.index
+            and frame.grey.shape == last.grey.shape
+        )
 
 
 def _carried(last: StabilizedFrame, homography: Array) -> Array:
@@ -78,5 +79,6 @@ def _chained(frame: Frame, last: StabilizedFrame | None, step: Step) -> CameraMo
         homographies = step.homography @ np.concatenate([np.eye(3)[None], before.homographies])[:kept]
     height, width = frame.grey.shape
     return CameraMotion(
-        frame.index, frame.stamp_s, width, height, step.model, step.quality, indices, ages_s, homographies
-    )
+        frame.index, frame.stamp_s, width, height, step.model, step.quality, indices, ages_s, homographies,
+        frame.view, frame.lens, *orientation_after(last, frame, step),
+    )  # fmt: skip

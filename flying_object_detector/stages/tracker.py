@@ -35,7 +35,7 @@ class Tracker:
     """Follows detections from frame to frame, and returns the confirmed tracks."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._tracks: _Tracks | None = None
         self._index, self._stamp_s, self._next_id = 0, 0.0, 1
 
@@ -46,23 +46,23 @@ class Tracker:
         if self._tracks is not None and homography is not None:
             tracks = self._tracks.advanced(homography, elapsed_s)
             tracks = self._updated(tracks, found, elapsed_s)
-            lifetimes_s = np.where(tracks.ids > 0, self._settings.coast_s, TENTATIVE_S)
+            lifetimes_s = np.where(tracks.ids > 0, self.settings.coast_s, TENTATIVE_S)
             in_view = inside(centres_of(tracks.boxes), motion.width, motion.height) | (tracks.detections >= 0)
             tracks = tracks[(tracks.unsupported_s <= lifetimes_s + 1e-6) & (in_view | (tracks.unseen_s < TENTATIVE_S))]
         unheld = others(len(found), tracks.detections[tracks.detections >= 0])
         tracks = _Tracks.join([tracks, self._started(found, np.flatnonzero(unheld & self._supports(found.scores)))])
-        ripe = (tracks.ids == 0) & (tracks.evidence_s >= self._settings.confirm_s)
+        ripe = (tracks.ids == 0) & (tracks.evidence_s >= self.settings.confirm_s)
         tracks.ids[ripe] = self._next_id + np.arange(ripe.sum())
         self._tracks, self._next_id = tracks, self._next_id + int(ripe.sum())
         return [_reported(tracks, row) for row in np.flatnonzero(tracks.ids)]
 
     def _supports(self, scores: Array) -> Array:
-        return scores >= SUPPORT_SHARE * self._settings.confirm_score
+        return scores >= SUPPORT_SHARE * self.settings.confirm_score
 
     def _votes(self, found: Detections) -> Array:
         """A speck has no vote on the class, and a larger view counts for more."""
         lengths = long_sides(found.boxes)
-        weights = (lengths >= self._settings.min_class_px) * found.scores * np.minimum(lengths, 40)
+        weights = (lengths >= self.settings.min_class_px) * found.scores * np.minimum(lengths, 40)
         return np.asarray(found.class_scores * weights[:, None])
 
     def _started(self, found: Detections, rows: Array) -> _Tracks:
@@ -74,7 +74,7 @@ class Tracker:
 
     def _updated(self, tracks: _Tracks, found: Detections, elapsed_s: float) -> _Tracks:
         rows, columns = assign(_costs(tracks, found))
-        seen, threshold = found[columns], self._settings.confirm_score
+        seen, threshold = found[columns], self.settings.confirm_score
         # A certain detection adds its time in full, one at the threshold adds nothing, and a miss takes time away.
         scores = np.zeros(len(tracks))
         scores[rows] = seen.scores
@@ -112,4 +112,5 @@ def _reported(tracks: _Tracks, row: int) -> Track:
         age_s=float(tracks.age_s[row]),
         unseen_s=float(tracks.unseen_s[row]),
         detection=int(tracks.detections[row]),
+        class_scores=tuple((votes / max(votes.sum(), 1e-9)).tolist()),
     )

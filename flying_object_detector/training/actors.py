@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from ..datatypes import CLASSES, SCENE_CLASSES, Array, StabilizedFrame
-from ..geometry import inside, transform
+from ..datatypes import CLASSES, SCENE_CLASSES, SKY, Array, StabilizedFrame
+from ..geometry import inside, looked_up, transform
+from ..lens import LOOKING_FORWARD, attitude
 from ..simulation import scenery
-from ..simulation.airframes import AIRFRAMES
-from ..simulation.solids import LOOKING_FORWARD, attitude, picture
+from ..simulation.airframes import AIRFRAMES, random_tone
+from ..simulation.solids import Part, picture
 from ..simulation.sprites import Sprite, rotation
 from .backdrops import log_uniform
 from .cutouts import Cutout
@@ -62,14 +63,10 @@ def _heading(rng: np.random.Generator) -> Array:
     return rotation(rng.uniform(0, 2 * math.pi))[:, 0]
 
 
-def _level(rng: np.random.Generator) -> float:
-    return float(rng.uniform(*[(10, 90), (10, 90), (90, 190), (200, 270), (200, 270)][rng.integers(5)]))
-
-
 def aircraft(cutouts: list[list[Cutout]], size: Array, rng: np.random.Generator) -> Actor:
     """A crossing, closing, chased or hovering aircraft. `cutouts` holds a list for each class."""
-    length_px = log_uniform(rng, *[(3, 7), (6, 32), (25, 75), (70, 240)][rng.choice(4, p=(0.13, 0.68, 0.17, 0.02))])
-    speed = log_uniform(rng, 6, 260) * (length_px / 15) ** 0.3 * (rng.random() > 0.08)
+    length_px = log_uniform(rng, *[(3, 7), (6, 32), (25, 75), (70, 240)][rng.choice(4, p=(0.11, 0.70, 0.17, 0.02))])
+    speed = log_uniform(rng, 9, 240) * (length_px / 15) ** 0.3 * (rng.random() > 0.08)
     actor = Actor([], rng.uniform(0.02, 0.98, 2) * size, length_px, _heading(rng) * (1, 0.7) * speed, flying=True)
     actor.kind = int(rng.choice(len(CLASSES), p=(0.27, 0.33, 0.18, 0.22)))
     actor.acceleration, actor.held_in_view = rng.normal(0, 0.4, 2) * speed, rng.choice([0, 0, rng.random(), 1])
@@ -87,10 +84,10 @@ def aircraft(cutouts: list[list[Cutout]], size: Array, rng: np.random.Generator)
         actor.stretch = (rng.choice([-1, 1]) * rng.uniform(0.9, 1.1), rng.uniform(0.85, 1.15))
         actor.blur_px *= rng.random()  # it has been through a lens already
         if rng.random() < 0.55:
-            level, gain = _level(rng), rng.uniform(0.3, 1.2)
+            level, gain = random_tone(rng), rng.uniform(0.3, 1.2)
             actor.poses = [sprite.toned(level, gain).faded(opacity) for sprite in actor.poses]
         return actor
-    airframe, moving = AIRFRAMES[actor.kind](rng, _level(rng)), CLASSES[actor.kind] in ("helicopter", "bird")
+    airframe, moving = AIRFRAMES[actor.kind](rng, random_tone(rng)), CLASSES[actor.kind] in ("helicopter", "bird")
     # Whatever is on a collision course, or being chased, is seen along its axis.
     yaw = rng.choice([0, math.pi]) + rng.normal(0, 0.25) if rng.random() < 0.45 else rng.uniform(0, 2 * math.pi)
     view = (
@@ -102,38 +99,101 @@ def aircraft(cutouts: list[list[Cutout]], size: Array, rng: np.random.Generator)
     return actor
 
 
-def ground_objects(middle: StabilizedFrame, groups: int, rng: np.random.Generator) -> list[Actor]:
-    """Traffic, people, lamps, roofs, litter and glint, standing where the scene labels say there is ground."""
-    grey, footing = middle.frame.grey, (middle.scene / 255 @ _FOOTING) * (middle.scene[..., 0] < 50)
-    if footing.sum() < 10:
-        return []
-    size, pitch, typical_px = np.array(grey.shape[::-1]), rng.uniform(0.1, 1.2), log_uniform(rng, 7, 30)
-    actors = []
-    for cell in rng.choice(footing.size, groups, p=footing.ravel() / footing.sum()):
-        place = (np.array(divmod(cell, footing.shape[1])[::-1]) + rng.random(2)) * size / footing.shape[::-1]
-        # Kind, length in cars, and the greatest speed in its own lengths a second.
-        kind, length, pace = [
-            (scenery.car, 1.0, 3.5), (scenery.person, 0.9, 1.0), (scenery.lamp, 3.5, 0.3),
-            (scenery.litter, 0.7, 0.15), (scenery.house, 1.3, 0.05),
-        ][rng.choice(5, p=(0.3, 0.15, 0.17, 0.3, 0.08))]  # fmt: skip
-        length_px, along = (
-            max(3.5, typical_px * length * rng.lognormal(0, 0.3)),
-            _grain(grey, place) * rng.choice([-1, 1]),
+def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rng: np.random.Generator) -> list[Actor]:
+    """What does not fly, placed where the scene labels allow it, and moving with the background around it."""
+    grey, scene = middle.frame.grey, middle.scene / 255
+    sky = scene[..., SKY] > 0.5
+    footing, skyline = (scene @ _FOOTING) * (scene[..., SKY] < 0.2), np.zeros_like(sky)
+    skyline[1:] = sky[:-1] & ~sky[1:]
+    pitch, typical_px = rng.uniform(0.1, 1.2), log_uniform(rng, 7, 30)
+    cast = [
+        one
+        for place in _places(footing, grey, groups, rng)
+        for one in _ground_group(grey, place, pitch, typical_px, rng)
+    ]
+    cast += [_speck(place, rng) for place in _places(footing, grey, groups // 2, rng)]
+    cast += [_mast(place, rng) for place in _places(skyline, grey, rng.integers(1 + groups // 2), rng)]
+    cast += [
+        _wisp(grey, place, rng) for place in _places(sky, grey, rng.integers(1 + groups // 2) * rng.integers(2), rng)
+    ]
+    homography = later.motion.since(middle.frame.index)
+    if cast and homography is not None:
+        places = np.array([actor.place for actor in cast], np.float32)
+        guesses = transform(homography, places).astype(np.float32)
+        moved, found, errors = cv2.calcOpticalFlowPyrLK(
+            grey,
+            later.frame.grey,
+            places,
+            guesses.copy(),
+            winSize=(31, 31),
+            maxLevel=1,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        yaw = math.atan2(-along[0], -along[1] / math.sin(pitch))
-        view = LOOKING_FORWARD @ attitude(0, pitch * (0.5 if kind is scenery.lamp else 1), 0).T @ attitude(yaw, 0, 0)
-        speed, blur_px = length_px * pace * rng.random() ** 1.3, rng.uniform(0.2, 0.9)
-        for rank in range(rng.choice([1, 1, 2, 4]) if kind is scenery.car else 1):
-            sprite = picture(kind(rng), view, 12 if kind is scenery.house else 30, rng.uniform(0, 0.2))
-            sprite = sprite.faded(min(1.0, rng.uniform(0.35, 1.4)))
-            spot = place + along * rank * length_px * rng.uniform(1.5, 3)
-            if inside(spot, *size):
-                actors.append(
-                    Actor([sprite], spot, length_px, along * speed, blur_px=blur_px, roll=rng.normal(0, 0.08))
-                )
-                if kind is scenery.litter and rng.random() < 0.15:  # glint
-                    actors[-1].poses, actors[-1].presence = [sprite.toned(270, 0)], 0.4
-    return actors
+        parallax = (moved - guesses) * (found * (errors < 10)) / (later.frame.stamp_s - middle.frame.stamp_s)
+        for actor, drift in zip(cast, np.nan_to_num(parallax).clip(-150, 150), strict=True):
+            actor.velocity = actor.velocity + drift
+    return cast
+
+
+def _places(odds: Array, grey: Array, count: int, rng: np.random.Generator) -> Array:
+    """Random points of the image, from a coarse map of their odds."""
+    if odds.sum() < 6:
+        return np.empty((0, 2))
+    cells = np.column_stack(np.divmod(rng.choice(odds.size, count, p=odds.ravel() / odds.sum()), odds.shape[1]))
+    return ((cells + rng.random((count, 2))) * grey.shape / odds.shape)[:, ::-1]
+
+
+def _still_life(parts: list[Part], pitch: float, yaw: float, rng: np.random.Generator) -> Sprite:
+    view = LOOKING_FORWARD @ attitude(0, pitch, 0).T @ attitude(yaw, 0, 0)
+    return picture(parts, view, 30, rng.uniform(0, 0.2)).faded(min(1.0, rng.uniform(0.35, 1.4)))
+
+
+def _ground_group(grey: Array, place: Array, pitch: float, typical_px: float, rng: np.random.Generator) -> list[Actor]:
+    """A line of traffic, a person, a lamp, a roof or some litter."""
+    # Kind, length in cars, and the greatest speed in its own lengths a second.
+    kind, length, pace = [
+        (scenery.car, 1.0, 3.2), (scenery.person, 0.9, 0.9), (scenery.lamp, 3.5, 0.3),
+        (scenery.litter, 0.7, 0.1), (scenery.house, 1.3, 0.05),
+    ][rng.choice(5, p=(0.3, 0.2, 0.17, 0.25, 0.08))]  # fmt: skip
+    length_px, along = max(3.5, typical_px * length * rng.lognormal(0, 0.3)), _grain(grey, place) * rng.choice([-1, 1])
+    yaw, velocity = math.atan2(-along[0], -along[1] / math.sin(pitch)), along * length_px * pace * rng.random() ** 1.3
+    group = []
+    for rank in range(rng.choice([1, 1, 2, 4]) if kind is scenery.car else 1):
+        sprite = _still_life(kind(rng), pitch / 2 if kind is scenery.lamp else pitch, yaw, rng)
+        spot = place + along * rank * length_px * rng.uniform(1.5, 3)
+        group.append(
+            Actor([sprite], spot, length_px, velocity, blur_px=rng.uniform(0.2, 0.9), roll=rng.normal(0, 0.08))
+        )
+    return [actor for actor in group if inside(actor.place, *grey.shape[::-1])]
+
+
+def _speck(place: Array, rng: np.random.Generator) -> Actor:
+    """A stone or a far roof, or glint that comes and goes."""
+    sprite, glint = _still_life(scenery.litter(rng), 0.4, rng.uniform(0, 6), rng), rng.random() < 0.2
+    poses, length_px = [sprite.toned(270, 0) if glint else sprite], log_uniform(rng, 2.5, 10)
+    return Actor(
+        poses, place, length_px, rng.normal(0, 1.5, 2), blur_px=rng.uniform(0.2, 1), presence=0.4 if glint else 1
+    )
+
+
+def _mast(foot: Array, rng: np.random.Generator) -> Actor:
+    """A lamp or an aerial that rises into the sky, where its head looks like something hovering."""
+    parts, height_px = scenery.lamp(rng), log_uniform(rng, 14, 130)
+    parts[0] = parts[0]._replace(opacity=rng.uniform(0.3, 1))
+    sprite = _still_life(parts, 0, rng.normal(0, 0.6), rng).toned(random_tone(rng) * rng.choice([0.4, 1]), 0.5)
+    sway = np.array([rng.normal(0, rng.choice([0.5, 15])), 0])
+    return Actor(
+        [sprite], foot - (0, 0.4 * height_px), height_px, sway, blur_px=rng.uniform(0.3, 0.9), roll=rng.normal(0, 0.05)
+    )
+
+
+def _wisp(grey: Array, place: Array, rng: np.random.Generator) -> Actor:
+    """A shred of cloud, or a gap in one."""
+    level = float(looked_up(grey, place[None], grey.shape[::-1])[0]) + rng.choice([-0.6, 1]) * rng.uniform(10, 60)
+    lumps = [lump for _ in range(3) for lump in scenery.litter(rng)]
+    sprite, length_px = _still_life(lumps, 0.3, rng.uniform(0, 6), rng).toned(level, 0.1), log_uniform(rng, 7, 45)
+    blur_px = 1 + length_px * rng.uniform(0.04, 0.12)
+    return Actor([sprite], place, length_px, rng.normal(0, 2, 2), blur_px=blur_px, stretch=(1, rng.uniform(0.4, 1)))
 
 
 def _grain(grey: Array, place: Array) -> Array:

@@ -61,13 +61,13 @@ def from_clip(clip: Clip, loose_boxes: bool, rng: np.random.Generator) -> Backdr
 def from_photograph(path: Path, rng: np.random.Generator) -> Backdrop:
     """A photograph, its near parts sliding over its far ones as the camera travels."""
     image, fps = read_image(path), float(rng.choice([10, 15, 30, 30]))
-    scale = min(log_uniform(rng, 600, 1100) / max(image.shape), rng.uniform(1, 1.5))
+    scale = min(log_uniform(rng, 600, 1100) / max(image.shape), rng.uniform(1, 1.4))
     image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
     images, (height, width) = [image] * _length(fps), image.shape[:2]
-    if rng.random() < 0.6:
+    if rng.random() < 0.7:
         grid = np.dstack(np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)))
-        relief = np.tanh(cv2.resize(noise(rng, 64, 0.2), (width, height)) * rng.uniform(0.5, 3))
-        nearness = (grid[..., 1] / height * (1 + 0.4 * relief))[..., None]
+        relief = np.tanh(cv2.resize(noise(rng, 64, 0.2), (width, height)) * rng.uniform(0.5, 5))
+        nearness = (grid[..., 1] / height * (1 + rng.uniform(0.2, 0.9) * relief))[..., None]
         flow = ((grid - (width / 2, height / 3)) * rng.normal(0, 0.12) + rng.normal(0, (20, 6))) * nearness / fps
         start, step = (np.ascontiguousarray(field.transpose(2, 0, 1), np.float32) for field in (grid, flow))
         maps = (start + step * (number - len(images) / 2) for number in range(len(images)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,12 @@ class Examples(Rows):
     kinds: Array  # -1 where there is none to learn
     boxes: Array  # the scale regressor's answer; NaN where there is none
     real: Array
+
+    def saved(self) -> bytes:
+        """The contents of a file that `load` reads."""
+        file = io.BytesIO()
+        np.savez(file, **vars(self))
+        return file.getvalue()
 
 
 def mine(shot: Shot, settings: Settings, rng: np.random.Generator) -> Examples:

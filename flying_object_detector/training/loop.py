@@ -31,6 +31,7 @@ class Schedule:
     seed: int
     device: str
     checkpoint: Path
+    fine_tuning: bool = False  # keeps the normalisation statistics, which a few scenes would skew
 
 
 def fit(model: Model, batches: Batches, loss: Loss, schedule: Schedule) -> None:
@@ -55,6 +56,8 @@ def fit(model: Model, batches: Batches, loss: Loss, schedule: Schedule) -> None:
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate * _rate_share((step + 1) / schedule.steps)
         batch = [_tensor(array, device) for array in next(stream)]
+        for layer in model.modules() if schedule.fine_tuning else ():
+            layer.training = not isinstance(layer, torch.nn.BatchNorm2d)
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
             output = model(*batch[:inputs])
         value = loss(output.float(), *batch[inputs:])

@@ -1,4 +1,4 @@
-"""The six networks. Each takes the 8-bit arrays that its stage already has, and normalises them itself."""
+"""The networks. Each takes the 8-bit arrays that its stage already has, and normalises them itself."""
 
 from __future__ import annotations
 
@@ -176,6 +176,27 @@ class ScaleRegressor(CubeModel):
         return torch.cat([raw[:, :2] / 8, raw[:, 2:] - 1], 1)
 
 
+class GrowthRegressor(Model):
+    """An object's patches at two times to the log ratio of its spans and its present log span, each with a log error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.each = nn.Sequential(_block(1, 16, 2, 4), _block(16, 32, 2), _block(32, 32))
+        self.both = nn.Sequential(_block(64, 64, 2), _block(64, 48), _dense(48 * 16, 128))
+        self.out = nn.Sequential(_dense(128 + 4, 96), nn.Linear(96, 4))
+
+    def example(self) -> dict[str, Tensor]:
+        patches = torch.randint(256, (2, 2, cube.PATCH_PX, cube.PATCH_PX), dtype=torch.uint8)
+        return {"patches": patches, "fields": torch.rand(2, 2) + cube.MIN_FIELD_PX}
+
+    def forward(self, patches: Tensor, fields: Tensor) -> Tensor:
+        (pair, tone), logs = _normalised(patches), fields.log()
+        features = self.both(torch.cat([self.each(pair[:, :1]), self.each(pair[:, 1:])], 1))
+        raw = self.out(torch.cat([features, tone, logs - 3.5], 1)).float() / 2
+        now, before = logs[:, :1], logs[:, 1:]
+        return torch.cat([raw[:, :1] + now - before, raw[:, 1:2] - 2, raw[:, 2:3] + now - 1, raw[:, 3:] - 2], 1)
+
+
 ARCHITECTURES: dict[str, type[Model]] = {
     "scene": SceneLabeller,
     "proposer": Proposer,
@@ -183,4 +204,5 @@ ARCHITECTURES: dict[str, type[Model]] = {
     "fine": Centring,
     "classifier": CubeClassifier,
     "scale": ScaleRegressor,
+    "growth": GrowthRegressor,
 }

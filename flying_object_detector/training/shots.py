@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import pickle
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,11 +13,12 @@ import av
 import cv2
 import numpy as np
 
-from ..datatypes import Array, CameraMotion, Frame, StabilizedFrame
+from ..datatypes import SKY, Array, CameraMotion, Frame, StabilizedFrame
 from ..geometry import boxes_around, centres_of, transform
 from ..settings import Settings
 from ..simulation.sprites import paste
 from ..stages.frame_buffer import FrameBuffer
+from ..stages.scene_labeller import scene_at
 from ..stages.scene_stabilizer import SceneStabilizer
 from ..stages.stack import Pyramid, Stack
 from . import actors, backdrops
@@ -27,7 +29,8 @@ from .truth import Truth
 SOURCE_SHARES = {"labelled": 0.27, "empty": 0.38, "photograph": 0.25, "world": 0.10}
 PIXELS_PER_AIRCRAFT = 20_000
 PIXELS_PER_GROUND_GROUP = 22_000
-MIN_SALIENCE = 18.0  # plus one for each pixel of length; nobody could find a fainter sprite
+MIN_SALIENCE = 22.0  # more for a longer sprite or a busier background; a fainter one would teach guessing
+SPECK_PX, SPECK_PX_S = 10, 15  # on the ground, nothing tells an aircraft this small and slow from a stone
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,10 @@ class Shot:
         """Read a shot that this training run saved."""
         shot: Shot = pickle.loads(path.read_bytes())
         return shot
+
+    def saved(self) -> bytes:
+        """What `load` reads."""
+        return pickle.dumps(replace(self))
 
     @cached_property
     def frames(self) -> list[StabilizedFrame]:
@@ -88,19 +95,22 @@ class Studio:
         """Make one shot."""
         rng = np.random.default_rng([self.seed, number])
         source, backdrop = self._backdrop(rng)
-        buffer, stabilizer = FrameBuffer(), SceneStabilizer(self.settings)
+        buffer, stabilizer = FrameBuffer(self.settings), SceneStabilizer(self.settings)
         frames = [stabilizer(buffer(image, index / backdrop.fps)) for index, image in enumerate(backdrop.images)]
         greys, truth = [stabilized.frame.grey for stabilized in frames], backdrop.truth
         untouched = source == "labelled" and rng.random() < 0.5
+        _expose(greys, rng, gentle=source == "labelled")
         if not untouched:
             size, middle = np.array(greys[0].shape[::-1]), frames[len(frames) // 2]
-            cast = actors.ground_objects(middle, rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP), rng)
+            cast = actors.look_alikes(
+                middle, frames[len(frames) // 2 + 2], rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP), rng
+            )
             cast += [
                 actors.aircraft(self.cutouts, size, rng) for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
             ]
             truth = Truth.join([truth, _perform(cast, frames, rng)])
         video = _encoded(
-            _exposed(greys, rng, gentle=source == "labelled"), 16 if untouched else int(rng.integers(16, 31))
+            _sensed(greys, rng, gentle=source == "labelled"), 16 if untouched else int(rng.integers(15, 29))
         )
         return Shot(video, [f.motion for f in frames], np.stack([f.scene for f in frames]), truth, source)
 
@@ -133,39 +143,57 @@ def _perform(cast: list[actors.Actor], frames: list[StabilizedFrame], rng: np.ra
     from_middle = np.array(chain) @ np.linalg.inv(chain[middle])
     times_s = [stabilized.frame.stamp_s - frames[middle].frame.stamp_s for stabilized in frames]
     shutter = rng.choice([0.0, 0.1, 0.4]) * min(1, 1 / (30 * times_s[middle + 1]))  # as a share of the frame period
-    truth = Truth.blank(len(cast), len(frames))
+    truth, size = Truth.blank(len(cast), len(frames)), np.array(frames[0].frame.grey.shape[::-1])
     for row, actor in enumerate(cast):
         path = np.array([actor.position(time_s, matrix) for time_s, matrix in zip(times_s, from_middle, strict=True)])
         smears = (np.gradient(path, axis=0) * shutter).clip(-8, 8)
+        around = cv2.getRectSubPix(frames[middle].frame.grey, (24, 24), tuple(actor.place.clip(0, size - 1).tolist()))
+        least_salience = MIN_SALIENCE + 1.2 * actor.length_px + around.std()
+        own_step = path[middle + 1] - transform(from_middle[middle + 1], path[middle])
+        on_ground = scene_at(frames[middle].scene, actor.place[None], size)[0, SKY] < 0.5
+        if (
+            actor.flying
+            and on_ground
+            and actor.length_px < SPECK_PX
+            and math.hypot(*own_step) < SPECK_PX_S * times_s[middle + 1]
+        ):
+            least_salience = math.inf
         for column, stabilized in enumerate(frames):
             if rng.random() < actor.presence:
                 sprite, linear = actor.look(times_s[column])
-                size, salience = paste(
+                box, salience = paste(
                     stabilized.frame.grey, sprite, path[column], linear, actor.blur_px, smears[column]
                 )
-                truth.boxes[row, column] = boxes_around(path[column], np.maximum(size, 1.5))
-                truth.certain[row, column] = salience > MIN_SALIENCE + size.max()
+                truth.boxes[row, column] = boxes_around(path[column], np.maximum(box, 1.5))
+                truth.certain[row, column] = salience > least_salience
     flying, kinds = np.array([actor.flying for actor in cast], bool), np.array([actor.kind for actor in cast], int)
     return replace(truth, tight=truth.certain.copy(), flying=flying, kinds=kinds)
 
 
-def _exposed(greys: list[Array], rng: np.random.Generator, gentle: bool) -> list[Array]:
-    """The frames through another lens and sensor: tone curve, drifting exposure, softness and noise."""
-    curve = 255 * np.linspace(0, 1, 256) ** rng.lognormal(0, 0.1 if gentle else 0.22) * rng.uniform(0.8, 1.15)
-    curve = curve[::-1] if rng.random() < 0.04 else curve
+def _expose(greys: list[Array], rng: np.random.Generator, gentle: bool) -> None:
+    """Give the frames another tone curve, in place. Real aircraft get a gentle one, or they might vanish."""
+    curve = 255 * np.linspace(0, 1, 256) ** rng.lognormal(0, 0.1 if gentle else 0.22) * rng.uniform(0.8, 1.12)
+    if not gentle and rng.random() < 0.18:
+        curve *= rng.uniform(1.1, 1.6)  # a burnt-out sky
+    elif rng.random() < 0.04:
+        curve = curve[::-1]
+    for grey in greys:
+        cv2.LUT(grey, np.rint(curve).clip(0, 255).astype(np.uint8), grey)
+
+
+def _sensed(greys: list[Array], rng: np.random.Generator, gentle: bool) -> list[Array]:
+    """The frames through another lens and sensor: softness, drifting exposure and noise."""
     gains = np.exp(np.cumsum(rng.normal(0, rng.choice([0, 0.003, 0.015]), len(greys))))
-    softness, grain = (
-        (0.0 if gentle else rng.choice([0, 0, 0.6, 0.9])),
-        rng.choice([0, 0, 1, 2] if gentle else [0, 1, 2, 4]),
-    )
+    softness, grain = (0.0 if gentle else rng.choice([0, 0, 0, 0.6, 0.9])), rng.choice([0, 0, 1, 2 if gentle else 3.5])
     height, width = greys[0].shape
-    speckle = np.rint(rng.standard_normal((height + 32, width + 32), np.float32) * grain).astype(np.int16)
-    exposed = []
+    speckle = rng.standard_normal((height + 32, width + 32), np.float32)
+    sensed = []
     for grey, gain, (top, left) in zip(greys, gains, rng.integers(32, size=(len(greys), 2)), strict=True):
         grey = cv2.GaussianBlur(grey, (0, 0), softness) if softness else grey
-        grey = cv2.LUT(grey, np.rint(curve * gain).clip(0, 255).astype(np.uint8))
-        exposed.append(cv2.add(grey, speckle[top : top + height, left : left + width], dtype=cv2.CV_8U))
-    return exposed
+        sensed.append(
+            cv2.addWeighted(grey, gain, speckle[top : top + height, left : left + width], grain, 0, dtype=cv2.CV_8U)
+        )
+    return sensed
 
 
 def _encoded(greys: list[Array], compression: int) -> bytes:

@@ -1,0 +1,21 @@
+"""Settings from the command line: the file first, then `--set`, then the options that name one."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+import cv2
+
+from ..io.settings_file import parse_assignments, read_settings
+from ..settings import Settings
+
+SHORTHANDS = ("model", "threads", "min_score", "hfov_deg")
+
+
+def settings_of(options: Namespace) -> Settings:
+    """The settings that the options ask for. OpenCV is told to use as many threads as the networks."""
+    values = (read_settings(options.settings) if options.settings else {}) | parse_assignments(options.set)
+    values |= {name: value for name in SHORTHANDS if (value := getattr(options, name, None)) is not None}
+    settings = Settings().updated(values)
+    cv2.setNumThreads(settings.threads)
+    return settings
