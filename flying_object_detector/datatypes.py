@@ -171,7 +171,8 @@ class Track:
 class Result:
     """What was found in one frame."""
 
-    motion: CameraMotion  # also holds the frame's number, time and size
+    frame: Frame
+    motion: CameraMotion
     candidates: Detections  # everything that the tracker saw, however weak
     detections: Detections  # the first candidates: those that reach `min_score`
     tracks: list[Track]

@@ -39,4 +39,4 @@ class Pipeline:
         candidates = self.scale_adjuster(scored)
         tracks = self.tracker(candidates, stabilized.motion)
         tracks = self.assessor(tracks, candidates, stabilized.motion)
-        return Result(stabilized.motion, candidates, candidates.reaching(self.settings.min_score), tracks)
+        return Result(frame, stabilized.motion, candidates, candidates.reaching(self.settings.min_score), tracks)

@@ -14,6 +14,7 @@ from .errors import InputError
 BUFFER, STABILIZER, COMPENSATOR = "frame_buffer", "scene_stabilizer", "motion_compensator"
 CLASSIFIER, ADJUSTER, TRACKER, BRIDGE = "classifier", "scale_adjuster", "tracker", "mavros_bridge"
 STAGES = (BUFFER, STABILIZER, COMPENSATOR, CLASSIFIER, ADJUSTER, TRACKER)
+COMPOSED = "pipeline"  # the node that runs every stage
 MIN_HFOV_DEG = 2  # anything less was surely given in radians
 _NETWORKED = STAGES[1:]
 _MOUNTED = (BUFFER, BRIDGE)

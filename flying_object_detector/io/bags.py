@@ -52,10 +52,10 @@ class Bag:
         lens, count = Lens.of_camera_info(info, self._rectified) if info else None, 0
         for message, arrived_s in self._messages(self.topic, self.info_topic):
             if message.__msgtype__ == INFO_TYPE:
-                info, lens = message, Lens.of_camera_info(message, self._rectified)
+                lens = Lens.of_camera_info(message, self._rectified)
                 continue
             count += 1
-            yield Picture(image_of(message), seconds_of(message.header.stamp) or arrived_s, lens, message.header, info)
+            yield Picture(image_of(message), seconds_of(message.header.stamp) or arrived_s, lens, message.header)
         if count < self.frames:
             log.warning("%s ends after %d of its %d images: it is truncated", self.path, count, self.frames)
 

@@ -34,8 +34,7 @@ class Picture(NamedTuple):
     image: Array
     stamp_s: float
     lens: Lens | None = None
-    header: Any = None  # from a bag, the image's own header and the latest CameraInfo
-    camera_info: Any = None
+    header: Any = None  # the image's own, if it comes from a bag
 
 
 class Recording:

@@ -1,0 +1,1 @@
+"""The nodes and their message conversions. The only part of the package that imports rclpy."""

@@ -1,0 +1,14 @@
+std_msgs/Header header
+uint32 icao_address
+string callsign
+float64 latitude
+float64 longitude
+float32 altitude
+float32 heading
+float32 hor_velocity
+float32 ver_velocity
+uint8 altitude_type
+uint8 emitter_type
+builtin_interfaces/Duration tslc
+uint16 flags
+uint16 squawk

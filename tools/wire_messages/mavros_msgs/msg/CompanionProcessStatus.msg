@@ -1,0 +1,3 @@
+std_msgs/Header header
+uint8 state
+uint8 component
