@@ -97,6 +97,13 @@ def attitude(yaw: float, pitch: float, roll: float) -> Array:
     return about_z @ about_y @ about_x
 
 
+def yaw_pitch_roll(rotation: Array) -> tuple[float, float, float]:
+    """The angles that `attitude` would make this rotation from."""
+    yaw, pitch = math.atan2(rotation[1, 0], rotation[0, 0]), math.atan2(-rotation[2, 0], math.hypot(*rotation[:2, 0]))
+    rest = attitude(yaw, pitch, 0).T @ rotation  # unlike the usual formula, this holds when pitch is a right angle
+    return yaw, pitch, math.atan2(rest[2, 1], rest[1, 1])
+
+
 def mounting(settings: Settings) -> Array:
     """The rotation from the camera's axes to the vehicle's."""
     angles = np.radians([settings.mount_yaw_deg, settings.mount_pitch_deg, settings.mount_roll_deg])

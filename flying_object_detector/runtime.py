@@ -32,22 +32,27 @@ def model_folder(name: str) -> Path:
     return folder
 
 
+def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+    """Load an ONNX file to run on the CPU."""
+    if not path.is_file():
+        raise InputError(f"the network {path} does not exist")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # The networks take turns, and a spinning idle pool would steal the next one's cores.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class
+        raise InputError(f"{path} is not a readable ONNX network") from error
+
+
 class Network:
     """One network of a model folder, called with its input arrays in order."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         path = model_folder(settings.model) / f"{name}.onnx"
-        if not path.is_file():
-            raise InputError(f"the model folder has no {path}")
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = settings.threads
-        options.log_severity_level = 4
-        # The networks take turns, and a spinning idle pool would steal the next one's cores.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors share no narrower base class
-            raise InputError(f"{path} is not a readable ONNX network") from error
+        self._session = open_session(path, settings.threads)
         if self._session.get_modelmeta().custom_metadata_map.get("role") != name:
             raise InputError(f"{path} is not this detector's {name} network")
         self._inputs = [declared.name for declared in self._session.get_inputs()]

@@ -15,6 +15,7 @@ BUFFER, STABILIZER, COMPENSATOR = "frame_buffer", "scene_stabilizer", "motion_co
 CLASSIFIER, ADJUSTER, TRACKER, BRIDGE = "classifier", "scale_adjuster", "tracker", "mavros_bridge"
 STAGES = (BUFFER, STABILIZER, COMPENSATOR, CLASSIFIER, ADJUSTER, TRACKER)
 COMPOSED = "pipeline"  # the node that runs every stage
+AUTOPILOTS = ("px4", "ardupilot")
 MIN_HFOV_DEG = 2  # anything less was surely given in radians
 _NETWORKED = STAGES[1:]
 _MOUNTED = (BUFFER, BRIDGE)
@@ -118,6 +119,8 @@ class Settings:
             if not valid:
                 raise InputError(f"setting {declared.name} must be {wanted}, not {value!r}")
             object.__setattr__(self, declared.name, kind(value))
+        if self.autopilot.lower() not in ("", *AUTOPILOTS):
+            raise InputError(f"setting autopilot must be {' or '.join(AUTOPILOTS)}, not {self.autopilot!r}")
         if 0 < self.hfov_deg < MIN_HFOV_DEG:
             raise InputError(
                 f"setting hfov_deg must be 0, or from {MIN_HFOV_DEG} to 170 degrees, not {self.hfov_deg:g}"

@@ -13,7 +13,6 @@ from tqdm import trange
 
 from ..datatypes import WARNING, Track
 from ..errors import InputError
-from ..evaluation.matching import by_centre
 from ..geometry import centres_of, inside
 from ..io.drawing import annotated
 from ..io.video import VideoWriter
@@ -75,12 +74,12 @@ def run(options: Namespace) -> int:
     return 0
 
 
-def _count(tally: _Tally, on_it: list[Track], time_s: float) -> None:
+def _count(tally: _Tally, on_it: Track | None, time_s: float) -> None:
     tally.in_view += 1
-    tally.tracks += on_it[:1]
+    tally.tracks += [on_it] if on_it else []
     if on_it and tally.first_s is None:
         tally.first_s = time_s
-    if on_it and on_it[0].approach.threat == WARNING and tally.warned_s is None:
+    if on_it and on_it.approach.threat == WARNING and tally.warned_s is None:
         tally.warned_s = time_s
 
 

@@ -14,6 +14,7 @@ from rosbags.typesys import Stores, get_typestore
 from ..errors import InputError
 from ..lens import Lens
 from .encodings import image_of, seconds_of
+from .topics import camera_info_beside
 from .video import DEFAULT_FPS, Picture, name_of
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -74,9 +75,3 @@ class Bag:
         except Exception as error:  # each storage format raises errors of its own
             cause = " ".join(str(error).split())[:200] or type(error).__name__
             raise InputError(f"{self.path} is not a readable bag ({cause}); if it was cut short, reindex it") from error
-
-
-def camera_info_beside(image_topic: str) -> str:
-    """Where a driver that follows the convention publishes an image topic's calibration."""
-    parent, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
-    return f"{parent}{slash}camera_info"

@@ -38,6 +38,8 @@ class Health:
 
     def finished(self, index: int, stamp_s: float, started_s: float) -> None:
         """Count a frame. A gap in the numbers is frames that this node or an earlier one had no time for."""
+        if not index:  # word that there is no frame
+            return
         self.processed, now_s = self.processed + 1, time.monotonic()
         if self._index and index > self._index + 1:
             self.lost(index - self._index - 1, "overloaded: frames are being dropped to keep up")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -31,21 +32,13 @@ class Aircraft:
     span_m: float
     start: Array  # forward, left and up, in metres
     velocity: Array
-    rocking_rad: float = 0.15
+    heading_rad: float  # where its nose points, anticlockwise from forward
+    rocking_rad: float
 
     @classmethod
-    def of(
-        cls,
-        label: str,
-        tone: float,
-        rng: np.random.Generator,
-        span_m: float,
-        start: Array,
-        velocity: Array,
-        rocking_rad: float = 0.15,
-    ) -> Aircraft:
-        """One with a random airframe of its class."""
-        return cls(label, AIRFRAMES[CLASSES.index(label)](rng, tone), span_m, start, velocity, rocking_rad)
+    def of(cls, label: str, tone: float, rng: np.random.Generator, *motion: Any) -> Aircraft:
+        """One with a random airframe of its class. `motion` is the fields from `span_m` on."""
+        return cls(label, AIRFRAMES[CLASSES.index(label)](rng, tone), *motion)
 
     @cached_property
     def _metres_per_unit(self) -> float:
@@ -61,7 +54,7 @@ class Aircraft:
         if not 0 < px_per_m * self.span_m < image.shape[1]:
             return None
         roll = self.rocking_rad * math.sin(2 * math.pi * ROCKING_HZ * time_s + self.span_m)
-        to_camera = camera.from_world @ attitude(math.atan2(self.velocity[1], self.velocity[0]), 0, roll)
+        to_camera = camera.from_world @ attitude(self.heading_rad, 0, roll)
         # Away from the axis, a pinhole camera sees an object obliquely.
         oblique = np.eye(3)
         oblique[:2, 2] = (camera.matrix[:2, 2] - centre) / camera.matrix[0, 0]
@@ -88,15 +81,15 @@ class Flight:
     @cached_property
     def aircraft(self) -> dict[str, Aircraft]:
         """The traffic, by what it does."""
-        rng, oncoming, climbing = (
+        rng, oncoming, crossing = (
             np.random.default_rng([self.seed, 1]),
             np.array([-30.0, -5, -3.5]),
             np.array([13.0, -7, 0.3]),
         )
         meeting = self.start + self.velocity * self.impact_s
         return {
-            "crossing": Aircraft.of("drone", 245, rng, 1.5, self.start + np.array([70, 32, -9]), climbing),
-            "oncoming": Aircraft.of("airplane", 55, rng, 7.0, meeting - oncoming * self.impact_s, oncoming),
+            "crossing": Aircraft.of("drone", 245, rng, 1.5, self.start + np.array([70, 32, -9]), crossing, -0.5, 0.15),
+            "oncoming": Aircraft.of("airplane", 55, rng, 7.0, meeting - oncoming * self.impact_s, oncoming, 3.3, 0.15),
         }
 
     @cached_property

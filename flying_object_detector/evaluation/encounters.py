@@ -1,0 +1,120 @@
+"""Flying generated encounters through the whole pipeline, and scoring the warnings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from ..avoidance.sizes import span_quantiles
+from ..datatypes import CLASSES, SKY, WARNING, Array, Track
+from ..io.video import Recording
+from ..pipeline import Pipeline
+from ..settings import Settings
+from ..simulation.encounters import Encounter, Scenery
+from ..simulation.flight import HFOV_DEG, Aircraft
+from ..stages.frame_buffer import thumbnail_of
+from ..stages.scene_labeller import SceneLabeller
+from .matching import by_centre
+
+WARN_BY_S = 3.0
+LAST_S = 4.0  # the time to collision and the range are scored from here on
+SKY_SHARES = (0.12, 0.8)  # a picture with less sky, or more, shows no horizon to fly at
+SCENERY_PERIOD_FRAMES = 50
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One encounter, frame by frame."""
+
+    encounter: Encounter
+    times_s: Array  # to the closest approach
+    tracks: list[Track | None]  # the one on the target
+
+    @property
+    def warnings(self) -> Array:
+        """Whether each frame warned of the target."""
+        return np.array([track is not None and track.approach.threat == WARNING for track in self.tracks])
+
+    @property
+    def warned_in_time(self) -> bool:
+        """Whether every frame warned, from `WARN_BY_S` to the end."""
+        return bool(self.warnings[self.times_s <= WARN_BY_S + 1e-6].all())
+
+    @property
+    def against_sky(self) -> bool:
+        """Whether the target comes from above the horizon."""
+        return bool(self.encounter.target().position(-LAST_S)[2] > 0)
+
+
+def sceneries_of(recordings: Iterable[Recording], settings: Settings) -> list[Scenery]:
+    """Frames that show a horizon."""
+    labeller, found = SceneLabeller(settings), []
+    for recording in recordings:
+        for image, _ in islice(recording, 0, None, SCENERY_PERIOD_FRAMES):
+            sky = float((labeller(thumbnail_of(image))[..., SKY] > 127).mean())
+            if SKY_SHARES[0] <= sky <= SKY_SHARES[1]:
+                found.append(Scenery(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), sky * len(image)))
+    return found
+
+
+def told_the_size(settings: Settings, target: Aircraft) -> Settings:
+    """The settings of a user who knows the target's span, and the camera's field of view."""
+    return replace(settings, hfov_deg=HFOV_DEG).updated({f"{name}_size_m": target.span_m for name in CLASSES})
+
+
+def fly(encounter: Encounter, scenery: Scenery, settings: Settings) -> Outcome:
+    """Run one encounter."""
+    cv2.setNumThreads(settings.threads)
+    pipeline, times_s, tracks = Pipeline(told_the_size(settings, encounter.target())), [], []
+    for time_s, image, box in encounter.frames(scenery):
+        times_s.append(-time_s)
+        tracks.append(track_on(pipeline(image, time_s).tracks, box))
+    return Outcome(encounter, np.array(times_s), tracks)
+
+
+def track_on(tracks: list[Track], box: Array | None) -> Track | None:
+    """The track that best fits a true box, if any does."""
+    if box is None or not tracks:
+        return None
+    fits = by_centre(np.array([track.box for track in tracks]), box[None])[:, 0]
+    return tracks[fits.argmax()] if fits.any() else None
+
+
+def encounter_figures(outcomes: list[Outcome], settings: Settings) -> dict[str, float | None]:
+    """Shares and median errors. A frame that gives no time to collision counts as wholly wrong."""
+    collisions = [one for one in outcomes if one.encounter.collides]
+    passes = [one for one in outcomes if not one.encounter.collides]
+    time_errors, range_errors, inside, inside_unsized = [], [], [], []
+    for one in collisions:
+        target = one.encounter.target()
+        for time_s, track in zip(one.times_s, one.tracks, strict=True):
+            if time_s > LAST_S:
+                continue
+            estimate_s, range_m = track and track.approach.time_to_collision_s, np.linalg.norm(target.position(-time_s))
+            time_errors.append(abs(estimate_s / time_s - 1) if estimate_s else np.inf)
+            if track and (seen := track.approach).range_m and seen.range_min_m and seen.range_max_m and seen.span_m:
+                range_errors.append(abs(seen.range_m / range_m - 1))
+                inside.append(seen.range_min_m <= range_m <= seen.range_max_m)
+                near, _, far = span_quantiles(np.array(track.class_scores), 0.0, settings) * seen.range_m / seen.span_m
+                inside_unsized.append(near <= range_m <= far)
+    shares = {
+        "collisions_warned_in_time": [one.warned_in_time for one in collisions],
+        "collisions_warned_in_time_against_sky": [one.warned_in_time for one in collisions if one.against_sky],
+        "collisions_warned_in_time_against_ground": [one.warned_in_time for one in collisions if not one.against_sky],
+        "collisions_tracked_in_time": [
+            one.tracks[int(np.abs(one.times_s - WARN_BY_S).argmin())] is not None for one in collisions
+        ],
+        "collisions_ever_warned": [one.warnings.any() for one in collisions],
+        "clear_passes_warned": [one.warnings.any() for one in passes],
+        "range_in_interval": inside,
+        "range_in_interval_size_unknown": inside_unsized,
+    }
+    medians = {"time_to_collision_error": time_errors, "range_error": range_errors}
+    figures = {name: np.mean(values) if values else np.nan for name, values in shares.items()}
+    figures |= {name: np.median(values) if values else np.nan for name, values in medians.items()}
+    rounded = {name: round(float(value), 3) if np.isfinite(value) else None for name, value in figures.items()}
+    return {"collisions": len(collisions), "clear_passes": len(passes), **rounded}
