@@ -110,6 +110,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
+            kind: Any
             value, kind, limits = getattr(self, declared.name), type(declared.default), declared.metadata["limits"]
             accepted, wanted = _KINDS[kind]
             valid = isinstance(value, accepted) and isinstance(value, bool) == (kind is bool)

@@ -8,11 +8,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 import cv2
-import numpy as np
 from tqdm import trange
 
 from ..datatypes import WARNING, Track
 from ..errors import InputError
+from ..evaluation.encounters import track_on
 from ..geometry import centres_of, inside
 from ..io.drawing import annotated
 from ..io.video import VideoWriter
@@ -60,11 +60,7 @@ def run(options: Namespace) -> int:
             seen_ids |= {track.id for track in tracks}
             for name, box in truth.items():
                 if inside(centres_of(box), *flight.size):
-                    _count(
-                        tallies[name],
-                        [one for one in tracks if by_centre(np.array([one.box]), box[None]).any()],
-                        time_s,
-                    )
+                    _count(tallies[name], track_on(tracks, box), time_s)
     false_tracks = seen_ids - {track.id for tally in tallies.values() for track in tally.tracks}
     lines = [f"{frames} frames of {flight.size[0]}x{flight.size[1]} went through {len(rig.processes)} ROS 2 nodes."]
     lines += [_described(name, tally, flight) for name, tally in tallies.items()]

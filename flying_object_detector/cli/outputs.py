@@ -30,7 +30,8 @@ def plan_outputs(options: Namespace) -> list[Outputs]:
     kept = {path: "an input" for path in options.inputs if path.exists()}
     kept |= {labels: "an input's labels" for path in list(kept) if (labels := labels_beside(path.resolve()))}
     kept |= {options.settings: "the settings"} if options.settings else {}
-    protected, writers = {_identity(path): what for path, what in kept.items()}, {}
+    protected = {_identity(path): what for path, what in kept.items()}
+    writers: dict[Path, object] = {}
     for owner, plan in [("--jsonl", (options.jsonl,)), *zip(options.inputs, plans, strict=True)]:
         for output in filter(None, plan):
             if _identity(output) in protected:

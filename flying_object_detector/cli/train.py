@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-import torch
-
 from ..errors import InputError
+from ..training.loop import chosen_device
 from ..training.recipe import Request, Training
 
 MAX_EFFORT = 100
@@ -20,13 +19,10 @@ def run(options: Namespace) -> int:
         raise InputError(f"--seed must be from 0 to {2**32 - 1}, not {options.seed}")
     if options.from_scratch and not options.scenes:
         raise InputError("--from-scratch needs --scenes, the photographs that the scene labeller learns from")
-    if options.device == "cuda" and not torch.cuda.is_available():
-        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
-    device = "cuda" if options.device != "cpu" and torch.cuda.is_available() else "cpu"
     start = None if options.from_scratch else options.model
     request = Request(
         options.clips, start, options.scenes, options.backgrounds, options.loose_boxes, options.effort, options.seed
     )
-    Training(request, options.out, device).run()
+    Training(request, options.out, chosen_device(options.device)).run()
     print(f"Wrote {options.out}. Use it with --model {options.out}, or model:={options.out.resolve()}")
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 import cv2
 import numpy as np
@@ -101,7 +102,7 @@ def encounter_figures(outcomes: list[Outcome], settings: Settings) -> dict[str, 
                 inside.append(seen.range_min_m <= range_m <= seen.range_max_m)
                 near, _, far = span_quantiles(np.array(track.class_scores), 0.0, settings) * seen.range_m / seen.span_m
                 inside_unsized.append(near <= range_m <= far)
-    shares = {
+    shares: dict[str, list[Any]] = {
         "collisions_warned_in_time": [one.warned_in_time for one in collisions],
         "collisions_warned_in_time_against_sky": [one.warned_in_time for one in collisions if one.against_sky],
         "collisions_warned_in_time_against_ground": [one.warned_in_time for one in collisions if not one.against_sky],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -69,8 +70,14 @@ class ToneMapper:
 
 
 def images_in(folder: Path) -> list[Path]:
-    """A folder's images as a person would order them: 2 before 10, whatever the letter case."""
-    paths = [path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."]
+    """A folder's images, in order."""
+    return naturally_sorted(
+        path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES and path.name[0] != "."
+    )
+
+
+def naturally_sorted(paths: Iterable[Path]) -> list[Path]:
+    """As a person would order them: 2 before 10, whatever the letter case."""
     return sorted(paths, key=lambda path: (_natural(path.name), path.name))
 
 

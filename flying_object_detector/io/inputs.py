@@ -18,10 +18,11 @@ def open_input(
     path: Path, fps: float | None = None, topic: str | None = None, rectified: bool = False
 ) -> Recording | Bag:
     """A video, an image folder or a bag. `fps` times the first two; `topic` and `rectified` apply to a bag."""
-    if not ((path / "metadata.yaml").is_file() or (path.suffix.lower() in BAG_SUFFIXES and path.is_file())):
+    files = path.iterdir() if path.is_dir() else [path]
+    if not any(file.is_file() and file.name.lower().removesuffix(".zstd").endswith(BAG_SUFFIXES) for file in files):
         return Recording(path, fps)
     try:
         from .bags import Bag  # slow to import, and optional on a robot
     except ModuleNotFoundError as error:
-        raise InputError(f"reading {path} needs the rosbags package: pip install rosbags") from error
+        raise InputError(f"reading {path} needs more packages: pip install rosbags mcap") from error
     return Bag(path, topic, rectified)

@@ -80,7 +80,8 @@ def _read_mot(table: Table, path: Path) -> Labels:
     for place, cell in enumerate(table.header):
         word = re.split(r"[^a-z]+", cell.casefold().strip("_"))[-1]
         belongs = next((column for column, words in enumerate(_HEADER_WORDS) if word in words), place)
-        if place < len(_HEADER_WORDS) <= len(table.header) and belongs != place and "frame" not in cell.casefold():
+        misplaced = belongs != place or re.fullmatch(r"[xy]_?(2|max)|right|bottom", cell.casefold())
+        if misplaced and place < len(_HEADER_WORDS) <= len(table.header) and "frame" not in cell.casefold():
             raise InputError(f"{path}: column {place + 1} is {cell!r}, but the columns must be {_MOT_COLUMNS}")
     for row, line in zip(table.rows, table.lines, strict=True):
         if len(row) < 7 or len(row) > 10:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -11,7 +11,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from ..datatypes import Result
 
-BAG_VERSION = 8  # the newest that Humble's tools also read
+BAG_VERSION: Final = 8  # the newest that Humble's tools also read
 ARRAY = "vision_msgs/msg/Detection2DArray"
 # No type store holds vision_msgs, so these are its fields.
 FIELDS = {

@@ -63,7 +63,7 @@ def _spelled(name: str) -> str:
 
 def _typed(name: str, text: str) -> Any:
     """Text as its setting's type. What does not convert stays text, for `Settings` to refuse by name."""
-    kind = next((type(declared.default) for declared in fields(Settings) if declared.name == name), str)
+    kind: Any = next((type(declared.default) for declared in fields(Settings) if declared.name == name), str)
     if kind is bool:
         return _TRUTH.get(text.strip().lower(), text)
     try:

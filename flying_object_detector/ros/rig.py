@@ -16,6 +16,7 @@ import rclpy
 import yaml
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
@@ -37,16 +38,15 @@ EVERYTHING = QoSProfile(depth=1000)
 class Rig:
     """Use it in a `with` block, which ends every process that it started."""
 
-    def __init__(self, namespace: str = "") -> None:
+    def __init__(self) -> None:
         self._inherited = {**os.environ, **loopback_only(), "ROS_DOMAIN_ID": str(DOMAINS[os.getpid() % len(DOMAINS)])}
         os.environ.update(loopback_only() | large_image_profile())
         self._folder, self._context = tempfile.TemporaryDirectory(), Context()
-        self.namespace = namespace or f"/rig_{os.getpid()}_{time.monotonic_ns()}"
+        self.namespace = f"/rig_{os.getpid()}_{time.monotonic_ns()}"
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         rclpy.init(args=[], context=self._context, domain_id=int(self._inherited["ROS_DOMAIN_ID"]))
-        self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self.node)
+        self.node = self.add_node("rig", self.namespace)
         self.camera = CameraOutput(self.node)
         self.detections, self.tracks = self.collect(Detection2DArray, "detections"), self.collect(msg.Tracks, "tracks")
 
@@ -62,10 +62,18 @@ class Rig:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
+        nodes = self._executor.get_nodes()
         self._executor.shutdown()
-        self.node.destroy_node()
+        for node in nodes:
+            node.destroy_node()
         self._context.shutdown()
         self._folder.cleanup()
+
+    def add_node(self, name: str, namespace: str) -> Node:
+        """A node in this process, which runs while the rig waits."""
+        node = rclpy.create_node(name, namespace=namespace, context=self._context)
+        self._executor.add_node(node)
+        return node
 
     def collect(self, kind: type, topic: str, qos: QoSProfile = EVERYTHING) -> list[Any]:
         """A list that receives a topic's messages while the rig waits."""

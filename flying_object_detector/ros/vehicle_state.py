@@ -65,9 +65,7 @@ class VehicleState:
         if self._is_fresh(ALTITUDE, stamp_s) and math.isfinite(self._latest[ALTITUDE].amsl):
             return float(self._latest[ALTITUDE].amsl)
         if not self._geoid:
-            raise InputError(
-                f"{self._mavros}/{ALTITUDE} is missing or stale, and there is no geoid grid at {self._node.settings.geoid_file}"
-            )
+            raise InputError(f"{self._mavros}/{ALTITUDE} is missing or stale, and geoid_file does not exist")
         return float(fix.altitude - self._geoid.height_m(fix.latitude, fix.longitude))
 
     def _is_fresh(self, name: str, stamp_s: float) -> bool:

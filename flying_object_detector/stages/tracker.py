@@ -54,7 +54,7 @@ class Tracker:
         ripe = (tracks.ids == 0) & (tracks.evidence_s >= self.settings.confirm_s)
         tracks.ids[ripe] = self._next_id + np.arange(ripe.sum())
         self._tracks, self._next_id = tracks, self._next_id + int(ripe.sum())
-        return [_reported(tracks, row) for row in np.flatnonzero(tracks.ids)]
+        return [_reported(tracks, row) for row in np.flatnonzero(tracks.ids).tolist()]
 
     def _supports(self, scores: Array) -> Array:
         return scores >= SUPPORT_SHARE * self.settings.confirm_score

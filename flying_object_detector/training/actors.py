@@ -112,9 +112,10 @@ def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rn
         for one in _ground_group(grey, place, pitch, typical_px, rng)
     ]
     cast += [_speck(place, rng) for place in _places(footing, grey, groups // 2, rng)]
-    cast += [_mast(place, rng) for place in _places(skyline, grey, rng.integers(1 + groups // 2), rng)]
+    cast += [_mast(place, rng) for place in _places(skyline, grey, int(rng.integers(1 + groups // 2)), rng)]
     cast += [
-        _wisp(grey, place, rng) for place in _places(sky, grey, rng.integers(1 + groups // 2) * rng.integers(2), rng)
+        _wisp(grey, place, rng)
+        for place in _places(sky, grey, int(rng.integers(1 + groups // 2) * rng.integers(2)), rng)
     ]
     homography = later.motion.since(middle.frame.index)
     if cast and homography is not None:

@@ -88,7 +88,8 @@ def cutouts_of(clip: Clip, runs: int) -> list[Cutout]:
         present = labels[labels.frames == first + 1]
         if not len(present):
             continue
-        own, sprites = labels[labels.ids == present.ids[0]], []
+        own = labels[labels.ids == present.ids[0]]
+        sprites: list[Sprite] = []
         for frame, (image, _) in enumerate(islice(clip.recording.starting_at(first), RUN_FRAMES), first + 1):
             boxes = own.boxes[own.frames == frame]
             lifted = lift(image, boxes[0]) if len(boxes) == 1 else None

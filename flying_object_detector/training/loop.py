@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..datatypes import Array
+from ..errors import InputError
 from .networks import Model
 
 Batches = Callable[[np.random.Generator], Iterator[tuple[Array, ...]]]
@@ -20,6 +22,7 @@ Loss = Callable[..., Tensor]  # takes the network's output, then the rest of the
 
 CHECKPOINT_STEPS = 250
 WARM_UP_SHARE = 0.03
+WEIGHT_DECAY = 0.03
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,20 @@ class Schedule:
     fine_tuning: bool = False  # keeps the normalisation statistics, which a few scenes would skew
 
 
+def chosen_device(asked: str) -> str:
+    """The device for "auto", "cpu" or "cuda"."""
+    if asked == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda was asked for, but torch finds no CUDA device")
+    return "cuda" if asked != "cpu" and torch.cuda.is_available() else "cpu"
+
+
 def fit(model: Model, batches: Batches, loss: Loss, schedule: Schedule) -> None:
     """Train in place, from the checkpoint if there is one. A batch is the network's inputs, then the loss's."""
     device = torch.device(schedule.device)
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     decayed, free = ([p for p in model.parameters() if (p.ndim > 1) == wanted] for wanted in (True, False))
-    optimiser = torch.optim.AdamW(
-        [{"params": decayed, "weight_decay": 0.03}, {"params": free}], weight_decay=0, fused=True
-    )
+    groups: list[dict[str, Any]] = [{"params": decayed, "weight_decay": WEIGHT_DECAY}, {"params": free}]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0, fused=True)
     first = 0
     if schedule.checkpoint.exists():
         saved = torch.load(schedule.checkpoint, device, weights_only=True)
@@ -78,7 +87,7 @@ def _rate_share(progress: float) -> float:
 
 
 def _tensor(array: Array, device: torch.device) -> Tensor:
-    tensor = torch.from_numpy(np.ascontiguousarray(array)).to(device)
+    tensor = torch.from_numpy(array.copy() if min(array.strides) < 0 else array).to(device)
     return tensor.contiguous(memory_format=torch.channels_last) if tensor.ndim == 4 else tensor
 
 

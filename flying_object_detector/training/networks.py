@@ -23,6 +23,11 @@ def _dense(inputs: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Flatten(), nn.Linear(inputs, outputs), nn.ReLU(inplace=True))
 
 
+def _working_type(tensor: Tensor) -> torch.dtype:
+    device = tensor.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+
+
 def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0)
 
@@ -95,7 +100,7 @@ class Proposer(Model):
         # them in a sum; the export folds them into the weights, which saves a pass over the frame.
         mix = torch.tensor([[1.0, 0, 0], [3, -3, 0], [3, 0, -3]], device=image.device) / 64
         if self.training:
-            stem = self.stem(functional.conv2d(image.float(), mix[..., None, None]))
+            stem = self.stem(functional.conv2d(image.to(_working_type(image)), mix[..., None, None]))
         else:
             folded = (self.stem.weight[:, :, None] * mix[:, :, None, None]).sum(1)
             stem = functional.conv2d(image.float(), folded, stride=4, padding=1)
@@ -177,7 +182,7 @@ class ScaleRegressor(CubeModel):
 
 
 class GrowthRegressor(Model):
-    """An object's patches at two times to the log ratio of its spans and its present log span, each with a log error."""
+    """An object at two times to the log ratio of its spans and its present log span, each with a log error."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -22,7 +23,7 @@ from .shots import Shot
 
 BATCH, WINDOW_PX = 24, 160
 CELLS = WINDOW_PX // STRIDE_PX
-WINDOWS_PER_SHOT = 110
+WINDOWS_PER_SHOT = 220
 SHRUNK_SHARE = 0.06  # of windows, taken from the pyramid level for large objects
 AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
 MINED_PER_SHOT = 4
@@ -37,7 +38,7 @@ def batches(folder: Path, model: Model, rng: np.random.Generator) -> Iterator[tu
     picks = pool.draws(folder, WINDOWS_PER_SHOT, rng, partial(_with_false_alarms, model, rng))
     while True:
         images, targets = zip(*(_window(*pick, rng) for pick in islice(picks, BATCH)), strict=True)
-        yield np.stack(images), np.stack(targets)
+        yield np.stack(images).transpose(0, 3, 1, 2), np.stack(targets)
 
 
 def loss(maps: Tensor, target: Tensor) -> Tensor:
@@ -82,13 +83,13 @@ def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[
     elif choice < AIRCRAFT_SHARE + MINED_SHARE and len(false_alarms):
         place = false_alarms[rng.integers(len(false_alarms))] / 2**level
     corner = np.clip(place - rng.uniform(0.15, 0.85, 2) * WINDOW_PX, 0, np.maximum(size - WINDOW_PX, 0)).astype(int)
-    image = np.empty((proposer.FRAMES, WINDOW_PX, WINDOW_PX), np.uint8)
+    image: Array = np.empty((proposer.FRAMES, WINDOW_PX, WINDOW_PX), np.uint8)
     stack.align(image, level, *corner.tolist())
-    paths -= corner
+    image, paths = cv2.merge(list(image)), paths - corner
     if rng.random() < 0.5:
-        image, paths[..., 0] = image[..., ::-1], WINDOW_PX - paths[..., 0]
+        image, paths[..., 0] = cv2.flip(image, 1), WINDOW_PX - paths[..., 0]
     if rng.random() < 0.15:  # a steep bank
-        image, paths, sizes = image.swapaxes(1, 2), paths[..., ::-1], sizes[:, ::-1]
+        image, paths, sizes = cv2.transpose(image), paths[..., ::-1], sizes[:, ::-1]
     return image, _target(paths[:, :2] / STRIDE_PX, sizes / STRIDE_PX, wanted, truth.tight[:, frame])
 
 

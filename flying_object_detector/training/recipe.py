@@ -35,7 +35,7 @@ from .shots import Shot, Studio
 AMOUNTS = {
     "shots": (3000, 400),
     "scene": (6000, 1000),
-    "proposer": (45000, 3000),
+    "proposer": (40000, 3000),
     "coarse": (6000, 0),
     "fine": (6000, 0),
     "classifier": (30000, 2500),

@@ -41,7 +41,7 @@ def batches(folder: Path, rng: np.random.Generator) -> Iterator[tuple[Array, ...
     weights = np.sqrt([len(group) for group in groups])
     while True:
         chosen = [groups[number] for number in rng.choice(len(groups), BATCH, p=weights / weights.sum())]
-        images, labels = zip(*(_crop(*group[rng.integers(len(group))], rng) for group in chosen), strict=True)
+        images, labels = zip(*(_crop(group[int(rng.integers(len(group)))], rng) for group in chosen), strict=True)
         yield np.stack(images).transpose(0, 3, 1, 2), _ADMITS[np.stack(labels)].transpose(0, 3, 1, 2)
 
 
@@ -58,7 +58,8 @@ def _read(path: Path) -> tuple[Array, Array]:
     return image, cv2.resize(labels, image.shape[1::-1], interpolation=cv2.INTER_NEAREST)
 
 
-def _crop(image: Array, labels: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+def _crop(photograph: tuple[Array, Array], rng: np.random.Generator) -> tuple[Array, Array]:
+    image, labels = photograph
     centre = rng.uniform(0.2, 0.8, 2) * image.shape[1::-1]
     matrix = cv2.getRotationMatrix2D(tuple(centre), rng.normal(0, 22), rng.uniform(0.6, 1.3))
     matrix[:, 2] += CROP_PX / 2 - centre

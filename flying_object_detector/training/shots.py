@@ -150,7 +150,7 @@ def _perform(cast: list[actors.Actor], frames: list[StabilizedFrame], rng: np.ra
         around = cv2.getRectSubPix(frames[middle].frame.grey, (24, 24), tuple(actor.place.clip(0, size - 1).tolist()))
         least_salience = MIN_SALIENCE + 1.2 * actor.length_px + around.std()
         own_step = path[middle + 1] - transform(from_middle[middle + 1], path[middle])
-        on_ground = scene_at(frames[middle].scene, actor.place[None], size)[0, SKY] < 0.5
+        on_ground = scene_at(frames[middle].scene, actor.place[None], tuple(size))[0, SKY] < 0.5
         if (
             actor.flying
             and on_ground
