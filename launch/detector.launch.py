@@ -112,9 +112,8 @@ def _source(given, settings, node):
             "rectified": settings.rectified,
             "loop": _flag(given, "loop"),
         }
-        return [
-            node(PACKAGE, "player", "player", parameters, on_exit=Shutdown(reason="the recording is over"))
-        ], "image"
+        player = node(PACKAGE, "player", "player", parameters)
+        return [RegisterEventHandler(OnProcessExit(target_action=player, on_exit=_stop_after_playing)), player], "image"
     return [], given["image"] or "image"
 
 
@@ -136,6 +135,11 @@ def _stop_if_refused(event, _context):
     """A node that refuses its settings would refuse them again at every restart."""
     if event.returncode == BAD_INPUT:
         raise InputError(f"{event.process_name} refused to start; its reason is above")
+
+
+def _stop_after_playing(event, context):
+    _stop_if_refused(event, context)
+    return None if context.is_shutdown else Shutdown(reason="the recording is over")
 
 
 def _literal(value):

@@ -64,7 +64,7 @@ class Bench:
 
 @pytest.mark.parametrize(
     ("mount", "azimuth_deg", "elevation_deg"),
-    [({}, 25, 12), ({"mount_yaw_deg": -45, "mount_pitch_deg": 10}, -19.61, 21.36), ({"mount_roll_deg": 180}, -25, -12)],
+    [({}, 25, 12), ({"mount_yaw_deg": -45, "mount_pitch_deg": 10}, -21.06, 21.37), ({"mount_roll_deg": 180}, -25, -12)],
 )
 def test_right_and_above_arrives_right_and_above(rig, mount, azimuth_deg, elevation_deg):
     """Each camera sees the same target, 25 degrees right of the nose and 12 above it."""

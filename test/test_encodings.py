@@ -11,7 +11,7 @@ from flying_object_detector.io.encodings import ENCODINGS, image_of
 from flying_object_detector.io.images import ToneMapper
 
 BLUE, GREEN, RED = 40, 120, 200
-Y, U, V = 130, 78, 173  # the same colour in video's own terms
+Y, U, V = 132, 81, 169  # the same colour in video's own terms
 
 
 def message(values, encoding, height=None, padding=0, big_endian=False):
@@ -55,7 +55,7 @@ def random_message(name, width, height, seed, **layout):
 def test_every_layout_gives_the_same_colour(encoding, values):
     image = image_of(message(values, encoding, height=8))
     assert image.shape == (8, 8, 3)
-    assert np.abs(image.astype(int) - (BLUE, GREEN, RED)).max() <= 6
+    assert np.abs(image.astype(int) - (BLUE, GREEN, RED)).max() <= 2
 
 
 @given(st.sampled_from(sorted(ENCODINGS)), st.integers(2, 9), st.integers(2, 9), st.integers(0, 9), st.booleans())

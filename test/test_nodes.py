@@ -1,6 +1,7 @@
 """The node executables, as separate processes over real DDS."""
 
 import json
+import sys
 import time
 from pathlib import Path
 
@@ -200,10 +201,7 @@ def test_the_node_benchmark_accounts_for_every_frame(tmp_path, cli):
     ],
 )
 def test_the_field_only_messages_are_upstreams_on_the_wire(name, digest):
-    from ament_index_python.packages import get_package_share_directory
-
-    package, _, rest = name.partition("/")
-    description = Path(get_package_share_directory(package), f"{rest}.json")
+    description = Path(sys.prefix, "share", f"{name}.json")
     if not description.exists():
-        pytest.skip("ROS releases before Iron have no type hashes")
+        pytest.skip("the real package is installed, or this ROS release has no type hashes")
     assert {"type_name": name, "hash_string": f"RIHS01_{digest}"} in json.loads(description.read_text())["type_hashes"]

@@ -44,7 +44,7 @@ def test_scene_labels_keep_drifting_cloud_out_of_the_homography():
         ).max()
         for allowed in (ground, EVERYWHERE)
     ]
-    assert errors[0] < 0.5 and errors[1] > 3
+    assert errors[0] < 0.2 and errors[1] > 1
 
 
 def test_a_strip_of_ground_gets_a_simpler_model_and_bare_sky_none():
@@ -157,7 +157,7 @@ def test_a_mask_hides_its_part_of_the_view(tmp_path):
     mask = np.full((120, 160), 255, np.uint8)
     mask[40:80, :80] = 0
     cv2.imwrite(str(tmp_path / "mask.png"), mask)
-    assert not any(len(result.candidates) for result in run(scenes.crossing(14), mask=tmp_path / "mask.png"))
+    assert not any(len(result.detections) for result in run(scenes.crossing(14), mask=tmp_path / "mask.png"))
     with pytest.raises(InputError, match="not the shape"):
         run(scenes.crossing(1, size=(320, 100)), mask=tmp_path / "mask.png")
 

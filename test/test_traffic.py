@@ -106,7 +106,7 @@ def test_targets_fill_their_bins_within_the_height_band_and_the_nearest_wins():
     clear[4] = 20
     tracks = [track(azimuth_rad=math.radians(degrees)) for degrees in (10, 20)] + [track(elevation_rad=0.3)]
     found = sectors.with_targets(
-        clear, [*tracks, track(azimuth_rad=-0.35, range_m=None, range_min_m=None)], FORWARD, 10
+        clear, [*tracks, track(azimuth_rad=-0.35, range_m=None, range_min_m=None, span_m=None)], FORWARD, 10
     )
     assert (found[2], found[4], found[0]) == (pytest.approx(100), 20, np.inf) and np.isnan(found[68])
 

@@ -58,12 +58,12 @@ class ToneMapper:
         if image.dtype == np.uint8:
             return image
         step = max(1, min(image.shape[:2]) // 100)
-        low, high = np.percentile(image[::step, ::step], (0.2, 99.8))
+        low, middle, high = np.percentile(image[::step, ::step], (0.2, 50, 99.8))
         # The margin keeps a hot or cold speck, which the percentiles miss, distinct from its background.
         band = (low + high) / 2 + np.array([-0.5, 0.5]) * max(1.2 * (high - low), MIN_BAND)
         elapsed_s, self._stamp_s = stamp_s - self._stamp_s, stamp_s
         # Start afresh when the scene has left the old band, as after a thermal camera recalibrates.
-        if self._band is not None and elapsed_s >= 0 and self._band[0] < band.mean() < self._band[1]:
+        if self._band is not None and elapsed_s >= 0 and self._band[0] < middle < self._band[1]:
             band += (self._band - band) * math.exp(-elapsed_s / TONE_S)
         self._band, gain = band, 255 / (band[1] - band[0])
         return cv2.addWeighted(image, gain, image, 0, -gain * band[0], dtype=cv2.CV_8U)

@@ -39,12 +39,12 @@ class Rig:
     """Use it in a `with` block, which ends every process that it started."""
 
     def __init__(self) -> None:
-        self._inherited = {**os.environ, **loopback_only(), "ROS_DOMAIN_ID": str(DOMAINS[os.getpid() % len(DOMAINS)])}
+        self.environment = {**os.environ, **loopback_only(), "ROS_DOMAIN_ID": str(DOMAINS[os.getpid() % len(DOMAINS)])}
         os.environ.update(loopback_only() | large_image_profile())
         self._folder, self._context = tempfile.TemporaryDirectory(), Context()
         self.namespace = f"/rig_{os.getpid()}_{time.monotonic_ns()}"
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
-        rclpy.init(args=[], context=self._context, domain_id=int(self._inherited["ROS_DOMAIN_ID"]))
+        rclpy.init(args=[], context=self._context, domain_id=int(self.environment["ROS_DOMAIN_ID"]))
         self._executor = SingleThreadedExecutor(context=self._context)
         self.node = self.add_node("rig", self.namespace)
         self.camera = CameraOutput(self.node)
@@ -89,7 +89,7 @@ class Rig:
             command = [sys.executable, "-m", f"{__package__}.{module}", "--ros-args", "-r", f"__ns:={self.namespace}"]
             with file.with_suffix(".log").open("ab") as log:
                 self.processes[module] = subprocess.Popen(
-                    [*command, "--params-file", str(file)], stdout=log, stderr=log, env=self._inherited
+                    [*command, "--params-file", str(file)], stdout=log, stderr=log, env=self.environment
                 )
 
     def log(self, module: str) -> str:

@@ -16,7 +16,7 @@ HOLD_SCORE = 0.05  # a weaker detection may not even steer a confirmed track
 TENTATIVE_S = 0.25  # how long an unconfirmed track survives without support
 VELOCITY_S = 0.1  # smoothing time
 MIN_CLASS_SHARE = 0.4  # of the votes; with less, no class leads clearly
-MAX_STEP_S = 0.1  # one detection is worth no more evidence than this, however slow the camera
+MAX_STEP_S = 0.15  # one detection is worth no more evidence than this, however slow the camera
 
 
 @dataclass(frozen=True)

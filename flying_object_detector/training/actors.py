@@ -19,6 +19,7 @@ from .backdrops import log_uniform
 from .cutouts import Cutout
 
 CUTOUT_SHARE = 0.5
+COLLIDING_SHARE = 0.28
 POSES = 5  # pictures of a wing beat or a rotor's turn
 
 # How likely each scene class is to hold a ground object, in the order of SCENE_CLASSES.
@@ -63,13 +64,18 @@ def _heading(rng: np.random.Generator) -> Array:
     return rotation(rng.uniform(0, 2 * math.pi))[:, 0]
 
 
-def aircraft(cutouts: list[list[Cutout]], size: Array, rng: np.random.Generator) -> Actor:
+def aircraft(cutouts: list[list[Cutout]], middle: StabilizedFrame, rng: np.random.Generator) -> Actor:
     """A crossing, closing, chased or hovering aircraft. `cutouts` holds a list for each class."""
     length_px = log_uniform(rng, *[(3, 7), (6, 32), (25, 75), (70, 240)][rng.choice(4, p=(0.11, 0.70, 0.17, 0.02))])
-    speed = log_uniform(rng, 9, 240) * (length_px / 15) ** 0.3 * (rng.random() > 0.08)
-    actor = Actor([], rng.uniform(0.02, 0.98, 2) * size, length_px, _heading(rng) * (1, 0.7) * speed, flying=True)
+    speed = log_uniform(rng, 9, 240) * (length_px / 15) ** 0.3
+    grey, colliding = middle.frame.grey, rng.random() < COLLIDING_SHARE
+    place = rng.uniform(0.02, 0.98, 2) * grey.shape[::-1]
+    if colliding:  # it keeps its bearing, and is more often than not above the horizon
+        speed = rng.uniform(0, 1) ** 2 * 10
+        place = _places(6 * (middle.scene[..., SKY] > 127) + 1, grey, 1, rng)[0]
+    actor = Actor([], place, length_px, _heading(rng) * (1, 0.7) * speed, flying=True)
     actor.kind = int(rng.choice(len(CLASSES), p=(0.27, 0.33, 0.18, 0.22)))
-    actor.acceleration, actor.held_in_view = rng.normal(0, 0.4, 2) * speed, rng.choice([0, 0, rng.random(), 1])
+    actor.acceleration, actor.held_in_view = rng.normal(0, 0.4, 2) * speed, 0 if colliding else rng.choice([0, rng.random(), 1])
     actor.growth_per_s, actor.roll = (
         rng.choice([0, 0.1, 0.5]) * rng.normal(0.4, 0.7),
         rng.normal(0, rng.choice([0.1, 0.5])),
@@ -105,7 +111,7 @@ def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rn
     sky = scene[..., SKY] > 0.5
     footing, skyline = (scene @ _FOOTING) * (scene[..., SKY] < 0.2), np.zeros_like(sky)
     skyline[1:] = sky[:-1] & ~sky[1:]
-    pitch, typical_px = rng.uniform(0.1, 1.2), log_uniform(rng, 7, 30)
+    pitch, typical_px = rng.uniform(0.1, 1.2), log_uniform(rng, 7, rng.choice([24, 24, 40, 90]))
     cast = [
         one
         for place in _places(footing, grey, groups, rng)
@@ -153,17 +159,17 @@ def _ground_group(grey: Array, place: Array, pitch: float, typical_px: float, rn
     """A line of traffic, a person, a lamp, a roof or some litter."""
     # Kind, length in cars, and the greatest speed in its own lengths a second.
     kind, length, pace = [
-        (scenery.car, 1.0, 3.2), (scenery.person, 0.9, 0.9), (scenery.lamp, 3.5, 0.3),
+        (scenery.car, 1.0, 4.0), (scenery.person, 0.9, 0.9), (scenery.lamp, 3.5, 0.3),
         (scenery.litter, 0.7, 0.1), (scenery.house, 1.3, 0.05),
-    ][rng.choice(5, p=(0.3, 0.2, 0.17, 0.25, 0.08))]  # fmt: skip
+    ][rng.choice(5, p=(0.42, 0.2, 0.15, 0.15, 0.08))]  # fmt: skip
     length_px, along = max(3.5, typical_px * length * rng.lognormal(0, 0.3)), _grain(grey, place) * rng.choice([-1, 1])
-    yaw, velocity = math.atan2(-along[0], -along[1] / math.sin(pitch)), along * length_px * pace * rng.random() ** 1.3
+    yaw, velocity = math.atan2(-along[0], -along[1] / math.sin(pitch)), along * length_px * pace * rng.random() ** 1.1
     group = []
     for rank in range(rng.choice([1, 1, 2, 4]) if kind is scenery.car else 1):
         sprite = _still_life(kind(rng), pitch / 2 if kind is scenery.lamp else pitch, yaw, rng)
         spot = place + along * rank * length_px * rng.uniform(1.5, 3)
         group.append(
-            Actor([sprite], spot, length_px, velocity, blur_px=rng.uniform(0.2, 0.9), roll=rng.normal(0, 0.08))
+            Actor([sprite], spot, length_px, velocity, blur_px=rng.uniform(0.3, 1.1), roll=rng.normal(0, 0.08))
         )
     return [actor for actor in group if inside(actor.place, *grey.shape[::-1])]
 
@@ -192,8 +198,8 @@ def _wisp(grey: Array, place: Array, rng: np.random.Generator) -> Actor:
     """A shred of cloud, or a gap in one."""
     level = float(looked_up(grey, place[None], grey.shape[::-1])[0]) + rng.choice([-0.6, 1]) * rng.uniform(10, 60)
     lumps = [lump for _ in range(3) for lump in scenery.litter(rng)]
-    sprite, length_px = _still_life(lumps, 0.3, rng.uniform(0, 6), rng).toned(level, 0.1), log_uniform(rng, 7, 45)
-    blur_px = 1 + length_px * rng.uniform(0.04, 0.12)
+    sprite, length_px = _still_life(lumps, 0.3, rng.uniform(0, 6), rng).toned(level, 0.1), log_uniform(rng, 7, 70)
+    blur_px = 0.8 + length_px * rng.uniform(0.025, 0.11)
     return Actor([sprite], place, length_px, rng.normal(0, 2, 2), blur_px=blur_px, stretch=(1, rng.uniform(0.4, 1)))
 
 

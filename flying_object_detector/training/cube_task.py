@@ -21,12 +21,14 @@ from .networks import Model
 from .shots import Shot
 from .truth import Truth
 
-MINED_FRAMES = (-6, -3, -1)  # counted from a shot's end; neighbouring frames would teach the same twice
-LEAD_IN_FRAMES = 1
-MINED_WEAK_CUBES = 36  # far more than in service, since a proposer errs less on scenes that it learnt from
+MINED_FRAMES = 7  # at a shot's end, where cubes have a full past
+START_FRAMES, START_SHARE = 3, 0.12  # some shots also teach what the start of a video looks like
+MINED_WEAK_CUBES = 30  # far more than in service, since a proposer errs less on scenes that it learnt from
 BATCH = 192
 AIRCRAFT_SHARE = 0.35
-REAL_WEIGHT = 4.0
+REAL_WEIGHT = 5.0
+LARGE_FIELD_PX, LARGE_WEIGHT = 110, 2.5  # large aircraft are rare in the shots, and the last that may be lost
+STILL_SHIFT_PX, STILL_WEIGHT = 2.5, 1.6  # and those that do not move are the ones that hit
 MIN_CLASS_PX = 8.0
 REMINE_STEPS = 4000  # between searches for the negatives that the classifier now finds hardest
 REMINE_CUBES = 60_000
@@ -53,15 +55,15 @@ class Examples(Rows):
 
 def mine(shot: Shot, settings: Settings, rng: np.random.Generator) -> Examples:
     """Run the motion compensator over a shot, and keep the cubes whose answer is beyond doubt."""
-    compensator, count, found = MotionCompensator(settings, MINED_WEAK_CUBES), len(shot.motions), []
-    wanted = {count + offset for offset in MINED_FRAMES} | ({int(rng.integers(4))} if rng.random() < 0.2 else set())
+    compensator, found = MotionCompensator(settings, MINED_WEAK_CUBES), []
+    first_frames = START_FRAMES if rng.random() < START_SHARE else 0
     for frame, stabilized in enumerate(shot.frames):
-        if not any(0 <= later - frame <= LEAD_IN_FRAMES for later in wanted):
+        if first_frames <= frame < len(shot.frames) - MINED_FRAMES:
             compensator.remember(stabilized)
             continue
-        cubes = compensator(stabilized)
-        if frame in wanted:
-            found.append(_answered(cubes, shot.truth.aircraft_in(frame), frame))
+        examples = _answered(compensator(stabilized), shot.truth.aircraft_in(frame), frame)
+        # Most weak negatives are easy, and much the same from one frame to the next.
+        found.append(examples[examples.flying | (rng.random(len(examples)) < 0.15 + 2 * examples.proposal_scores)])
     return Examples.join(found)
 
 
@@ -98,10 +100,13 @@ def classifier_batches(examples: Examples, model: Model, rng: np.random.Generato
     """Aircraft, and negatives drawn by how much they fool the proposer and the classifier itself."""
     aircraft, negatives = np.flatnonzero(examples.flying), np.flatnonzero(~examples.flying)
     fooled, count = np.zeros(len(negatives)), round(BATCH * AIRCRAFT_SHARE)
+    large = examples.context[aircraft, cube.FIELD.start] > LARGE_FIELD_PX
+    weights = np.maximum(np.where(examples.real[aircraft], REAL_WEIGHT, 1), np.where(large, LARGE_WEIGHT, 1))
+    weights *= np.where(np.abs(examples.context[aircraft, cube.SHIFTS]).max(1) < STILL_SHIFT_PX, STILL_WEIGHT, 1)
     while True:
         odds = 0.1 + examples.proposal_scores[negatives] + fooled
         chosen = np.hstack([
-            _drawn(aircraft, np.where(examples.real[aircraft], REAL_WEIGHT, 1), (REMINE_STEPS, count), rng),
+            _drawn(aircraft, weights, (REMINE_STEPS, count), rng),
             _drawn(negatives, odds, (REMINE_STEPS, BATCH - count), rng),
         ])  # fmt: skip
         for rows in chosen:

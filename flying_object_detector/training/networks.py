@@ -10,6 +10,7 @@ from ..datatypes import CLASSES, SCENE_CLASSES
 from ..stages import cube_layout as cube
 from ..stages.centring import CENTRING_PX
 
+DETAIL_GAIN = 4.0
 GREY_NOISE = 4.0  # added to a patch's contrast before dividing by it, so that bare sky stays flat
 
 
@@ -99,11 +100,16 @@ class Proposer(Model):
         # The stem reads the frame and its differences from the past. Training forms them, as bfloat16 would lose
         # them in a sum; the export folds them into the weights, which saves a pass over the frame.
         mix = torch.tensor([[1.0, 0, 0], [3, -3, 0], [3, 0, -3]], device=image.device) / 64
+        # Brightness varies far more than detail does, and would drown it. So the frame's filters learn their
+        # mean slowly and the rest quickly; without this the network hardly learns what does not move.
+        plain = self.stem.weight[:, :1]
+        mean = plain.mean((2, 3), keepdim=True)
+        weights = torch.cat([DETAIL_GAIN * (plain - mean) + mean / DETAIL_GAIN, self.stem.weight[:, 1:]], 1)
         if self.training:
-            stem = self.stem(functional.conv2d(image.to(_working_type(image)), mix[..., None, None]))
+            image = functional.conv2d(image.to(_working_type(image)), mix[..., None, None])
         else:
-            folded = (self.stem.weight[:, :, None] * mix[:, :, None, None]).sum(1)
-            stem = functional.conv2d(image.float(), folded, stride=4, padding=1)
+            image, weights = image.float(), (weights[:, :, None] * mix[:, :, None, None]).sum(1)
+        stem = functional.conv2d(image, weights, stride=4, padding=1)
         fine = self.fine(stem)
         middle = self.middle(fine)
         return self.out(self.head(fine + _doubled(self.merge(middle + _doubled(self.coarse(middle))))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,10 +14,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..datatypes import Array
+from ..datatypes import SKY, Array
 from ..geometry import centres_of, distances, inside, long_sides
 from ..stages import proposer
 from ..stages.proposer import STRIDE_PX
+from ..stages.scene_labeller import scene_at
+from ..stages.stack import Stack
 from . import pool
 from .networks import Model
 from .shots import Shot
@@ -26,6 +29,7 @@ CELLS = WINDOW_PX // STRIDE_PX
 WINDOWS_PER_SHOT = 220
 SHRUNK_SHARE = 0.06  # of windows, taken from the pyramid level for large objects
 AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
+STILL_SHARE, STILL_PX = 0.2, 13  # a smaller aircraft that does not move can be told only against sky
 MINED_PER_SHOT = 4
 _CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
 
@@ -76,6 +80,10 @@ def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[
     wanted = (
         truth.certain[:, frame] & inside(paths[:, 0] - 0.5, *size) & (lengths > 0.7 * shortest) & (lengths < longest)
     )
+    if rng.random() < STILL_SHARE:
+        # Stop time, so that every aircraft is on a collision course. Only its looks give it away then.
+        stack, paths = _stopped(stack, rng), paths[:, :1].repeat(2, 1)
+        wanted &= (lengths > STILL_PX) | (scene_at(shot.scenes[frame], paths[:, 0], tuple(size))[:, SKY] > 0.5)
     place = rng.uniform(0, size)
     if choice < AIRCRAFT_SHARE and wanted.any():
         preferred = wanted & truth.real if (wanted & truth.real).any() else wanted
@@ -91,6 +99,13 @@ def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[
     if rng.random() < 0.15:  # a steep bank
         image, paths, sizes = cv2.transpose(image), paths[..., ::-1], sizes[:, ::-1]
     return image, _target(paths[:, :2] / STRIDE_PX, sizes / STRIDE_PX, wanted, truth.tight[:, frame])
+
+
+def _stopped(stack: Stack, rng: np.random.Generator) -> Stack:
+    """The present frame in every slot, as badly aligned as a real past is."""
+    to_slot = np.tile(np.eye(3), (len(stack.to_slot), 1, 1))
+    to_slot[1:, :2, 2] = rng.normal(0, rng.choice([0.1, 0.3, 0.7]), (len(to_slot) - 1, 2)).cumsum(0)
+    return replace(stack, pyramids=stack.pyramids[:1] * len(to_slot), to_slot=to_slot)
 
 
 def _target(paths: Array, sizes: Array, wanted: Array, tight: Array) -> Array:

@@ -26,7 +26,7 @@ from .clips import Footage
 from .cutouts import Cutout
 from .truth import Truth
 
-SOURCE_SHARES = {"labelled": 0.27, "empty": 0.38, "photograph": 0.25, "world": 0.10}
+SOURCE_SHARES = {"labelled": 0.27, "empty": 0.42, "photograph": 0.25, "world": 0.06}
 PIXELS_PER_AIRCRAFT = 20_000
 PIXELS_PER_GROUND_GROUP = 22_000
 MIN_SALIENCE = 22.0  # more for a longer sprite or a busier background; a fainter one would teach guessing
@@ -102,11 +102,11 @@ class Studio:
         _expose(greys, rng, gentle=source == "labelled")
         if not untouched:
             size, middle = np.array(greys[0].shape[::-1]), frames[len(frames) // 2]
-            cast = actors.look_alikes(
-                middle, frames[len(frames) // 2 + 2], rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP), rng
-            )
+            # Scene labels are unsure in thermal footage, where a stone set in the sky would contradict a real aircraft.
+            groups = 0 if source == "labelled" else rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP)
+            cast = actors.look_alikes(middle, frames[len(frames) // 2 + 2], groups, rng)
             cast += [
-                actors.aircraft(self.cutouts, size, rng) for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
+                actors.aircraft(self.cutouts, middle, rng) for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
             ]
             truth = Truth.join([truth, _perform(cast, frames, rng)])
         video = _encoded(
