@@ -28,7 +28,7 @@ def write_bag(path, topics=("/cam/image_raw",), storage="SQLITE3", compression=N
         writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     connections = {}
     with writer:
-        for number, (image, stamp_s, _) in enumerate(scenes.crossing(FRAMES), first):
+        for number, (image, _, _) in enumerate(scenes.crossing(FRAMES), first):
             stamp_ns = START_S * 10**9 + round(number / 30 * 1e9)
             header, roi = (
                 new("std_msgs/Header", new("builtin_interfaces/Time", *divmod(stamp_ns, 10**9)), "eye"),

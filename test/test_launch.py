@@ -42,7 +42,11 @@ def launched(rig, folder, **arguments):
 
 def test_an_existing_topic_a_restart_and_ctrl_c(rig, tmp_path):
     (tmp_path / "params.yaml").write_text("/**:\n  ros__parameters:\n    hfov_deg: 60\n")
-    rig.camera.images, drawn, numbers = rig.node.create_publisher(Image, "eye/raw", 5), rig.collect(Image, "debug_image"), count(1)
+    rig.camera.images, drawn, numbers = (
+        rig.node.create_publisher(Image, "eye/raw", 5),
+        rig.collect(Image, "debug_image"),
+        count(1),
+    )
 
     def send():
         image = scenes.sky(number := next(numbers))
@@ -62,17 +66,27 @@ def test_an_existing_topic_a_restart_and_ctrl_c(rig, tmp_path):
 @pytest.mark.parametrize("source", ["video", "bag"])
 def test_a_recording_is_played_and_then_everything_stops(rig, tmp_path, source):
     path = scenes.write_clip(tmp_path / "2024.mp4", 45) if source == "video" else write_bag(tmp_path / "2024")
-    with launched(rig, tmp_path, **{source: path.name}, composed=source == "bag", use_sim_time=source == "bag") as (process, log):
+    with launched(rig, tmp_path, **{source: path.name}, composed=source == "bag", use_sim_time=source == "bag") as (
+        process,
+        log,
+    ):
         rig.wait(lambda: process.poll() is not None, "the launch to end")
     assert process.returncode == 0 and any(one.tracks for one in rig.tracks), log()
-    assert source == "video" or (rig.detections[0].header.frame_id, rig.detections[0].header.stamp.sec) == ("eye", 1_700_000_000)
+    assert source == "video" or (rig.detections[0].header.frame_id, rig.detections[0].header.stamp.sec) == (
+        "eye",
+        1_700_000_000,
+    )
 
 
 def test_an_autopilot_starts_the_bridge(rig, tmp_path):
     mavros = Mavros(rig)
-    with launched(rig, tmp_path, autopilot="px4", mavros=mavros.namespace, composed=True, obstacles=True, assume_clear=True):
+    with launched(
+        rig, tmp_path, autopilot="px4", mavros=mavros.namespace, composed=True, obstacles=True, assume_clear=True
+    ):
         rig.wait(lambda: mavros.heartbeats and mavros.obstacles, "the bridge")
-        rig.wait(lambda: rig.node.count_subscribers(f"{mavros.namespace}/imu/data"), "the detector to take MAVROS's attitude")
+        rig.wait(
+            lambda: rig.node.count_subscribers(f"{mavros.namespace}/imu/data"), "the detector to take MAVROS's attitude"
+        )
 
 
 @pytest.mark.parametrize(

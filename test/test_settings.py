@@ -35,7 +35,8 @@ def test_a_bad_value_is_refused_by_name(values, complaint):
         "min_score: 0.25\nrectified: true\n",
         "\ufeff# mine\r\n\r\nMin-Score: '0.25'\r\nRECTIFIED: Yes\r\n",
         "/**:\n\tros__parameters:\n\t\tmin_score: 25e-2\n\t\trectified: on\n\t\tuse_sim_time: true\n",
-        "cam:\n  scale_adjuster:\n    ros__parameters: {min_score: .25}\nframe_buffer:\n  ros__parameters:\n    rectified: true",
+        "cam:\n  scale_adjuster:\n    ros__parameters: {min_score: .25}\n"
+        "frame_buffer:\n  ros__parameters:\n    rectified: true",
     ],
 )
 def test_a_settings_file_reads_the_same_however_it_was_typed(tmp_path, text):

@@ -75,7 +75,10 @@ def aircraft(cutouts: list[list[Cutout]], middle: StabilizedFrame, rng: np.rando
         place = _places(6 * (middle.scene[..., SKY] > 127) + 1, grey, 1, rng)[0]
     actor = Actor([], place, length_px, _heading(rng) * (1, 0.7) * speed, flying=True)
     actor.kind = int(rng.choice(len(CLASSES), p=(0.27, 0.33, 0.18, 0.22)))
-    actor.acceleration, actor.held_in_view = rng.normal(0, 0.4, 2) * speed, 0 if colliding else rng.choice([0, rng.random(), 1])
+    actor.acceleration, actor.held_in_view = (
+        rng.normal(0, 0.4, 2) * speed,
+        0 if colliding else rng.choice([0, rng.random(), 1]),
+    )
     actor.growth_per_s, actor.roll = (
         rng.choice([0, 0.1, 0.5]) * rng.normal(0.4, 0.7),
         rng.normal(0, rng.choice([0.1, 0.5])),

@@ -54,7 +54,8 @@ def from_clip(clip: Clip, loose_boxes: bool, rng: np.random.Generator) -> Backdr
     if rng.random() < 0.3:
         images = images[::-1]
         truth = replace(truth, boxes=truth.boxes[:, ::-1], certain=truth.certain[:, ::-1], tight=truth.tight[:, ::-1])
-    zoom = 1.0 if rng.random() < 0.3 else log_uniform(rng, 0.7 if labelled else 0.55, 1.45)
+    # Zooming far out turns the footage's few near cars and people into the far ones that look like aircraft.
+    zoom = 1.0 if rng.random() < 0.25 else log_uniform(rng, 0.7 if labelled else 0.33, 1.45)
     return _refilmed(Backdrop(images, fps, truth), zoom, rng.choice([0, 0, 0.3, 1]) * (0.4 if labelled else 1), rng)
 
 

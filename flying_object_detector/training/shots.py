@@ -27,6 +27,7 @@ from .cutouts import Cutout
 from .truth import Truth
 
 SOURCE_SHARES = {"labelled": 0.27, "empty": 0.42, "photograph": 0.25, "world": 0.06}
+SHARPENED_SHARE = 0.25
 PIXELS_PER_AIRCRAFT = 20_000
 PIXELS_PER_GROUND_GROUP = 22_000
 MIN_SALIENCE = 22.0  # more for a longer sprite or a busier background; a fainter one would teach guessing
@@ -100,13 +101,16 @@ class Studio:
         greys, truth = [stabilized.frame.grey for stabilized in frames], backdrop.truth
         untouched = source == "labelled" and rng.random() < 0.5
         _expose(greys, rng, gentle=source == "labelled")
+        if source != "labelled" and rng.random() < SHARPENED_SHARE:
+            _sharpen(greys, rng)
         if not untouched:
             size, middle = np.array(greys[0].shape[::-1]), frames[len(frames) // 2]
-            # Scene labels are unsure in thermal footage, where a stone set in the sky would contradict a real aircraft.
+            # Scene labels are unsure in thermal footage, and a stone set in the sky would contradict a real aircraft.
             groups = 0 if source == "labelled" else rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP)
             cast = actors.look_alikes(middle, frames[len(frames) // 2 + 2], groups, rng)
             cast += [
-                actors.aircraft(self.cutouts, middle, rng) for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
+                actors.aircraft(self.cutouts, middle, rng)
+                for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
             ]
             truth = Truth.join([truth, _perform(cast, frames, rng)])
         video = _encoded(
@@ -179,6 +183,13 @@ def _expose(greys: list[Array], rng: np.random.Generator, gentle: bool) -> None:
         curve = curve[::-1]
     for grey in greys:
         cv2.LUT(grey, np.rint(curve).clip(0, 255).astype(np.uint8), grey)
+
+
+def _sharpen(greys: list[Array], rng: np.random.Generator) -> None:
+    """Boost fine detail in place, as many cameras do. Twigs and grass then flicker at the least parallax."""
+    gain, radius_px = rng.uniform(0.5, 2.5), rng.uniform(0.7, 1.6)
+    for grey in greys:
+        cv2.addWeighted(grey, 1 + gain, cv2.GaussianBlur(grey, (0, 0), radius_px), -gain, 0, grey)
 
 
 def _sensed(greys: list[Array], rng: np.random.Generator, gentle: bool) -> list[Array]:
