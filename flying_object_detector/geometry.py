@@ -52,7 +52,7 @@ def looked_up(grid: Array, points: Array, image_size: tuple[int, ...]) -> Array:
 
 def distances(first: Array, second: Array) -> Array:
     """The distance from every first point to every second one."""
-    return np.asarray(np.linalg.norm(first[:, None] - second[None], axis=-1))
+    return np.asarray(np.sqrt((first[:, :1] - second[:, 0]) ** 2 + (first[:, 1:] - second[:, 1]) ** 2))
 
 
 def shared_areas(first: Array, second: Array) -> Array:
@@ -76,7 +76,8 @@ def distinct(boxes: Array, scores: Array, min_reach_px: float) -> Array:
     """
     order = np.argsort(-scores, kind="stable")
     centres, reach = centres_of(boxes[order]), np.maximum(boxes[order, 2:4] * 0.55, min_reach_px)
-    covers = np.triu((np.abs(centres[:, None] - centres[None]) <= reach[:, None]).all(-1), 1)
+    across, down = (np.abs(centres[:, axis, None] - centres[:, axis]) <= reach[:, axis, None] for axis in (0, 1))
+    covers = np.triu(across & down, 1)
     kept = np.ones(len(order), bool)
     for row in np.flatnonzero(covers.any(1)):
         if kept[row]:

@@ -7,7 +7,7 @@ import pytest
 import scenes
 
 from flying_object_detector import Pipeline, Settings
-from flying_object_detector.runtime import NETWORKS, SHIPPED_MODELS, Network
+from flying_object_detector.runtime import NETWORKS, SHIPPED_MODELS, Network, onnxruntime
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -51,6 +51,15 @@ def assert_onnx_equals_torch(model, role, folder):
 @pytest.mark.parametrize("role", NETWORKS)
 def test_each_shipped_network_equals_its_torch_twin(role):
     assert_onnx_equals_torch(export.load(role, SHIPPED_MODELS), role, SHIPPED_MODELS)
+
+
+@pytest.mark.parametrize("role", NETWORKS)
+def test_the_runtime_can_fuse_each_shipped_network(role, tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.optimized_model_filepath, options.log_severity_level = str(tmp_path / "fused.onnx"), 4
+    onnxruntime.InferenceSession(str(SHIPPED_MODELS / f"{role}.onnx"), options, providers=["CPUExecutionProvider"])
+    kinds = {node.op_type for node in export.onnx.load(tmp_path / "fused.onnx").graph.node}
+    assert "BatchNormalization" not in kinds, "unfused, the networks take twice as long"
 
 
 def test_training_learns_repeats_with_its_seed_and_exports(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -83,10 +84,18 @@ class Stack:
         linear = (homographies[:, :2, :2] - middle * homographies[:, 2:, :2]) / mapped[:, 2:]
         linear *= steps[:, None, None] * shrink
         origin = (middle + 0.5) * shrink - 0.5 - linear.sum(2, keepdims=True) * (side - 1) / 2
-        patches = np.empty((len(slots), side, side), np.uint8)
-        matrices = np.concatenate([linear, origin], 2)
-        for patch, matrix, slot, level in zip(patches, matrices, slots.tolist(), levels.tolist(), strict=True):
-            cv2.warpAffine(
-                self.pyramids[slot][level], matrix, (side, side), patch, _INVERSE_LINEAR, cv2.BORDER_REPLICATE
-            )
+        patches = np.empty((len(slots), side * side), np.uint8)
+        matrices, sources = np.concatenate([linear, origin], 2, dtype=np.float32), levels * SLOTS + slots
+        # One call for each source image, with a row for each patch: a call for each patch costs three times as much.
+        for source in set(sources.tolist()):
+            rows, image = sources == source, self.pyramids[source % SLOTS][source // SLOTS]
+            x, y = matrices[rows].swapaxes(0, 1) @ _pixels(side)
+            patches[rows] = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return patches.reshape(*shape, side, side)
+
+
+@cache
+def _pixels(side: int) -> Array:
+    """A patch's pixels, as columns of x, y and 1."""
+    y, x = np.divmod(np.arange(side * side), side)
+    return np.array([x, y, np.ones_like(x)], np.float32)

@@ -18,7 +18,7 @@ from ..simulation.sprites import Sprite, rotation
 from .backdrops import log_uniform
 from .cutouts import Cutout
 
-CUTOUT_SHARE = 0.5
+CUTOUT_SHARE = 0.6
 COLLIDING_SHARE = 0.28
 POSES = 5  # pictures of a wing beat or a rotor's turn
 
@@ -86,7 +86,8 @@ def aircraft(cutouts: list[list[Cutout]], middle: StabilizedFrame, rng: np.rando
     actor.roll_rate, actor.blur_px = rng.normal(0, rng.choice([0.05, 0.7])), rng.uniform(0.2, 0.9)
     pool = cutouts[actor.kind]
     tried = [pool[number] for number in rng.integers(len(pool), size=4)] if pool and rng.random() < CUTOUT_SHARE else []
-    cutout = next((one for one in tried if one.sprites[0].length * 1.4 > length_px), None)
+    most_zoom = rng.choice([1.4, 3])  # enlarged, it is as soft as an aircraft that is out of focus
+    cutout = next((one for one in tried if one.sprites[0].length * most_zoom > length_px), None)
     opacity = min(1.0, rng.uniform(0.55, 1.6))
     if cutout:
         actor.poses, actor.pose_hz = cutout.sprites[: rng.choice([1, len(cutout.sprites)])], cutout.fps

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -92,8 +92,15 @@ def _answered(cubes: Cubes, truth: Truth, frame: int) -> Examples:
 
 
 def load(folder: Path) -> Examples:
-    """Every example that was saved in a folder."""
-    return Examples.join([Examples(**np.load(path)) for path in sorted(folder.glob("*.npz"))])
+    """Every example that was saved in a folder. The patches, which may outgrow memory, are mapped from one file."""
+    parts, joined = [], folder / "patches.bin"
+    with joined.open("wb") as file:
+        for path in sorted(folder.glob("*.npz")):
+            part = Examples(**np.load(path))
+            part.patches.tofile(file)
+            parts.append(replace(part, patches=np.empty(len(part))))
+    patches = np.asarray(np.memmap(joined, np.uint8, "r"))
+    return replace(Examples.join(parts), patches=patches.reshape(-1, *part.patches.shape[1:]))
 
 
 def classifier_batches(examples: Examples, model: Model, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:

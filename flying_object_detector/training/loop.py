@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -15,6 +14,7 @@ from tqdm import tqdm
 
 from ..datatypes import Array
 from ..errors import InputError
+from .muon import Muon
 from .networks import Model
 
 Batches = Callable[[np.random.Generator], Iterator[tuple[Array, ...]]]
@@ -23,6 +23,7 @@ Loss = Callable[..., Tensor]  # takes the network's output, then the rest of the
 CHECKPOINT_STEPS = 250
 WARM_UP_SHARE = 0.03
 WEIGHT_DECAY = 0.03
+MAX_OUTPUTS = 8  # a layer with more is a hidden one
 
 
 @dataclass(frozen=True)
@@ -48,37 +49,40 @@ def fit(model: Model, batches: Batches, loss: Loss, schedule: Schedule) -> None:
     """Train in place, from the checkpoint if there is one. A batch is the network's inputs, then the loss's."""
     device = torch.device(schedule.device)
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    decayed, free = ([p for p in model.parameters() if (p.ndim > 1) == wanted] for wanted in (True, False))
-    groups: list[dict[str, Any]] = [{"params": decayed, "weight_decay": WEIGHT_DECAY}, {"params": free}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0, fused=True)
+    hidden, rest = (
+        [p for p in model.parameters() if (p.ndim > 1 and len(p) > MAX_OUTPUTS) == wanted] for wanted in (True, False)
+    )
+    optimisers = [Muon(hidden, {"weight_decay": WEIGHT_DECAY}), torch.optim.AdamW(rest, weight_decay=0, fused=True)]
     first = 0
     if schedule.checkpoint.exists():
         saved = torch.load(schedule.checkpoint, device, weights_only=True)
         model.load_state_dict(saved["model"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         first = saved["step"]
     inputs, stream, recent = len(model.example()), batches(np.random.default_rng([schedule.seed, first])), 0.0
     torch.manual_seed(schedule.seed + first)
     half_precision = _has_fast_bfloat16(device)
     bar = tqdm(range(first, schedule.steps), schedule.checkpoint.stem, schedule.steps, initial=first, mininterval=2)
     for step in bar:
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.rate * _rate_share((step + 1) / schedule.steps)
         batch = [_tensor(array, device) for array in next(stream)]
         for layer in model.modules() if schedule.fine_tuning else ():
             layer.training = not isinstance(layer, torch.nn.BatchNorm2d)
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
             output = model(*batch[:inputs])
         value = loss(output.float(), *batch[inputs:])
-        optimiser.zero_grad()
+        model.zero_grad()
         value.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(model.parameters(), 5.0, foreach=True)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = schedule.rate * _rate_share((step + 1) / schedule.steps)
+            optimiser.step()
         recent += (value.item() - recent) / min(step - first + 1, 200)
         bar.set_postfix(loss=f"{recent:.4f}", refresh=False)
         if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == schedule.steps:
             partial = schedule.checkpoint.with_suffix(".partial")
-            torch.save({"model": model.state_dict(), "optimiser": optimiser.state_dict(), "step": step + 1}, partial)
+            states = [optimiser.state_dict() for optimiser in optimisers]
+            torch.save({"model": model.state_dict(), "optimisers": states, "step": step + 1}, partial)
             partial.replace(schedule.checkpoint)
 
 

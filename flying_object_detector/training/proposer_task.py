@@ -29,7 +29,7 @@ CELLS = WINDOW_PX // STRIDE_PX
 WINDOWS_PER_SHOT = 220
 SHRUNK_SHARE = 0.06  # of windows, taken from the pyramid level for large objects
 AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
-STILL_SHARE, STILL_PX = 0.2, 13  # a smaller aircraft that does not move can be told only against sky
+STILL_SHARE, STILL_PX = 0.12, 16  # a smaller aircraft that does not move can be told only against sky
 MINED_PER_SHOT = 4
 _CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
 
@@ -54,7 +54,7 @@ def loss(maps: Tensor, target: Tensor) -> Tensor:
     error = (maps - target[:, :COUNTS]).abs()
     box = (error[:, proposer.OFFSET].sum(1) + error[:, proposer.SIZE].sum(1)) * target[:, BOX_COUNTS]
     shift = error[:, proposer.SHIFT].sum(1) * target[:, SHIFT_COUNTS]
-    return (focal + 0.4 * box + 0.25 * shift).sum() / (2 * BATCH)
+    return (focal + 0.25 * box + 0.15 * shift).sum() / (2 * BATCH)
 
 
 def _with_false_alarms(model: Model, rng: np.random.Generator, shot: Shot) -> tuple[Shot, Array]:

@@ -31,7 +31,7 @@ SHARPENED_SHARE = 0.25
 PIXELS_PER_AIRCRAFT = 20_000
 PIXELS_PER_GROUND_GROUP = 22_000
 MIN_SALIENCE = 22.0  # more for a longer sprite or a busier background; a fainter one would teach guessing
-SPECK_PX, SPECK_PX_S = 10, 15  # on the ground, nothing tells an aircraft this small and slow from a stone
+SPECK_PX, SPECK_PX_S = 12, 15  # on the ground, nothing tells an aircraft this small and slow from a stone
 
 
 @dataclass(frozen=True)
