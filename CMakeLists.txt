@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 project(flying_object_detector)
 
 option(MESSAGES_ONLY "Leave the Python code where it is, for an editable pip install to provide" OFF)
@@ -17,14 +17,18 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES sensor_msgs 
 ament_get_python_install_dir(python_dir)
 set(package_dir "${python_dir}/${PROJECT_NAME}")
 set(remove_init "file(REMOVE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${package_dir}/__init__.py\")")
-install(CODE "${remove_init}")
+if(NOT AMENT_CMAKE_SYMLINK_INSTALL)  # links replace each other anyway, and are made before this would run
+  install(CODE "${remove_init}")
+endif()
 
 if(NOT MESSAGES_ONLY)
   install(DIRECTORY ${PROJECT_NAME}/ DESTINATION "${package_dir}" PATTERN __pycache__ EXCLUDE PATTERN "*.pyc" EXCLUDE)
 endif()
 
 function(install_script name module)
-  configure_file(resource/script.py.in scripts/${name} @ONLY)
+  # A symlink install links to this very file, so it must be executable already.
+  configure_file(resource/script.py.in scripts/${name} @ONLY
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/scripts/${name}" DESTINATION lib/${PROJECT_NAME})
 endfunction()
 
