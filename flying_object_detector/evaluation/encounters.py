@@ -12,10 +12,11 @@ import numpy as np
 
 from ..avoidance.sizes import span_quantiles
 from ..datatypes import CLASSES, SKY, WARNING, Array, Track
+from ..geometry import centres_of, inside
 from ..io.video import Recording
 from ..pipeline import Pipeline
 from ..settings import Settings
-from ..simulation.encounters import Encounter, Scenery
+from ..simulation.encounters import SIZE, Encounter, Scenery
 from ..simulation.flight import HFOV_DEG, Aircraft
 from ..stages.frame_buffer import thumbnail_of
 from ..stages.scene_labeller import SceneLabeller
@@ -34,6 +35,7 @@ class Outcome:
     encounter: Encounter
     times_s: Array  # to the closest approach
     tracks: list[Track | None]  # the one on the target
+    in_view: Array  # whether the target's centre is in the image
 
     @property
     def warnings(self) -> Array:
@@ -44,6 +46,12 @@ class Outcome:
     def warned_in_time(self) -> bool:
         """Whether every frame warned, from `WARN_BY_S` to the end."""
         return bool(self.warnings[self.times_s <= WARN_BY_S + 1e-6].all())
+
+    @property
+    def warned_while_in_view(self) -> bool:
+        """The same, but only until the target slips out of the image in its last moments."""
+        due = (self.times_s <= WARN_BY_S + 1e-6) & np.logical_and.accumulate(self.in_view | (self.times_s > WARN_BY_S))
+        return bool(due.any() and self.warnings[due].all())
 
     @property
     def against_sky(self) -> bool:
@@ -70,11 +78,12 @@ def told_the_size(settings: Settings, target: Aircraft) -> Settings:
 def fly(encounter: Encounter, scenery: Scenery, settings: Settings) -> Outcome:
     """Run one encounter."""
     cv2.setNumThreads(settings.threads)
-    pipeline, times_s, tracks = Pipeline(told_the_size(settings, encounter.target())), [], []
+    pipeline, times_s, tracks, in_view = Pipeline(told_the_size(settings, encounter.target())), [], [], []
     for time_s, image, box in encounter.frames(scenery):
         times_s.append(-time_s)
         tracks.append(track_on(pipeline(image, time_s).tracks, box))
-    return Outcome(encounter, np.array(times_s), tracks)
+        in_view.append(box is not None and inside(centres_of(box), *SIZE))
+    return Outcome(encounter, np.array(times_s), tracks, np.array(in_view))
 
 
 def track_on(tracks: list[Track], box: Array | None) -> Track | None:
@@ -89,7 +98,7 @@ def encounter_figures(outcomes: list[Outcome], settings: Settings) -> dict[str, 
     """Shares and median errors. A frame that gives no time to collision counts as wholly wrong."""
     collisions = [one for one in outcomes if one.encounter.collides]
     passes = [one for one in outcomes if not one.encounter.collides]
-    time_errors, range_errors, inside, inside_unsized = [], [], [], []
+    time_errors, range_errors, within, within_unsized = [], [], [], []
     for one in collisions:
         target = one.encounter.target()
         for time_s, track in zip(one.times_s, one.tracks, strict=True):
@@ -99,20 +108,21 @@ def encounter_figures(outcomes: list[Outcome], settings: Settings) -> dict[str, 
             time_errors.append(abs(estimate_s / time_s - 1) if estimate_s else np.inf)
             if track and (seen := track.approach).range_m and seen.range_min_m and seen.range_max_m and seen.span_m:
                 range_errors.append(abs(seen.range_m / range_m - 1))
-                inside.append(seen.range_min_m <= range_m <= seen.range_max_m)
+                within.append(seen.range_min_m <= range_m <= seen.range_max_m)
                 near, _, far = span_quantiles(np.array(track.class_scores), 0.0, settings) * seen.range_m / seen.span_m
-                inside_unsized.append(near <= range_m <= far)
+                within_unsized.append(near <= range_m <= far)
     shares: dict[str, list[Any]] = {
         "collisions_warned_in_time": [one.warned_in_time for one in collisions],
-        "collisions_warned_in_time_against_sky": [one.warned_in_time for one in collisions if one.against_sky],
-        "collisions_warned_in_time_against_ground": [one.warned_in_time for one in collisions if not one.against_sky],
+        "collisions_warned_while_in_view": [one.warned_while_in_view for one in collisions],
+        "of_those_against_sky": [one.warned_while_in_view for one in collisions if one.against_sky],
+        "of_those_against_ground": [one.warned_while_in_view for one in collisions if not one.against_sky],
         "collisions_tracked_in_time": [
             one.tracks[int(np.abs(one.times_s - WARN_BY_S).argmin())] is not None for one in collisions
         ],
         "collisions_ever_warned": [one.warnings.any() for one in collisions],
         "clear_passes_warned": [one.warnings.any() for one in passes],
-        "range_in_interval": inside,
-        "range_in_interval_size_unknown": inside_unsized,
+        "range_in_interval": within,
+        "range_in_interval_size_unknown": within_unsized,
     }
     medians = {"time_to_collision_error": time_errors, "range_error": range_errors}
     figures = {name: np.mean(values) if values else np.nan for name, values in shares.items()}

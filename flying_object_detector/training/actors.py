@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..datatypes import CLASSES, SCENE_CLASSES, SKY, Array, StabilizedFrame
-from ..geometry import inside, looked_up, transform
+from ..geometry import centres_of, inside, looked_up, transform
 from ..lens import LOOKING_FORWARD, attitude
 from ..simulation import scenery
 from ..simulation.airframes import AIRFRAMES, random_tone
@@ -46,6 +46,7 @@ class Actor:
     stretch: tuple[float, float] = (1.0, 1.0)
     blur_px: float = 0.0
     presence: float = 1.0  # the share of frames that show it
+    in_sky: bool = False  # whatever the scene labels say
 
     def position(self, time_s: float, from_middle: Array) -> Array:
         """Where it is, given the background's homography from the middle frame."""
@@ -74,7 +75,7 @@ def aircraft(cutouts: list[list[Cutout]], middle: StabilizedFrame, rng: np.rando
         speed = rng.uniform(0, 1) ** 2 * 10
         place = _places(6 * (middle.scene[..., SKY] > 127) + 1, grey, 1, rng)[0]
     actor = Actor([], place, length_px, _heading(rng) * (1, 0.7) * speed, flying=True)
-    actor.kind = int(rng.choice(len(CLASSES), p=(0.27, 0.33, 0.18, 0.22)))
+    actor.kind = int(rng.choice(len(CLASSES), p=(0.25, 0.33, 0.24, 0.18)))
     actor.acceleration, actor.held_in_view = (
         rng.normal(0, 0.4, 2) * speed,
         0 if colliding else rng.choice([0, rng.random(), 1]),
@@ -109,6 +110,17 @@ def aircraft(cutouts: list[list[Cutout]], middle: StabilizedFrame, rng: np.rando
     return actor
 
 
+def hot_spots(boxes: Array, rng: np.random.Generator) -> list[Actor]:
+    """Far engines in a thermal image. They are set beside and above real aircraft, where cloud is sure to be sky."""
+    cast = []
+    for x, y in centres_of(boxes[:1]).repeat(3, 0):
+        sprite = _still_life(scenery.litter(rng), 0.4, rng.uniform(0, 6), rng).toned(rng.uniform(200, 300), 0)
+        place = np.array([x + rng.choice([-1, 1]) * rng.uniform(25, 120), y * rng.uniform(0.4, 1)])
+        velocity, blur_px = _heading(rng) * log_uniform(rng, 0.5, 20), rng.uniform(0.5, 1.1)
+        cast.append(Actor([sprite], place, log_uniform(rng, 3, 9), velocity, True, blur_px=blur_px, in_sky=True))
+    return cast
+
+
 def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rng: np.random.Generator) -> list[Actor]:
     """What does not fly, placed where the scene labels allow it, and moving with the background around it."""
     grey, scene = middle.frame.grey, middle.scene / 255
@@ -123,6 +135,7 @@ def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rn
     ]
     cast += [_speck(place, rng) for place in _places(footing, grey, groups // 2, rng)]
     cast += [_mast(place, rng) for place in _places(skyline, grey, int(rng.integers(1 + groups // 2)), rng)]
+    cast += [_far_building(place, rng) for place in _places(skyline, grey, int(rng.integers(3)), rng)]
     cast += [
         _wisp(grey, place, rng)
         for place in _places(sky, grey, int(rng.integers(1 + groups // 2) * rng.integers(2)), rng)
@@ -198,11 +211,20 @@ def _mast(foot: Array, rng: np.random.Generator) -> Actor:
     )
 
 
+def _far_building(foot: Array, rng: np.random.Generator) -> Actor:
+    """A hangar, a pier or a ship on the horizon, as long and thin as a wing."""
+    sprite = _still_life(scenery.house(rng), 0, rng.normal(0, 0.5), rng).toned(random_tone(rng), 0.5)
+    stretch = (1, rng.uniform(0.12, 0.5))
+    return Actor([sprite], foot, log_uniform(rng, 15, 140), np.zeros(2), blur_px=rng.uniform(0.3, 1), stretch=stretch)
+
+
 def _wisp(grey: Array, place: Array, rng: np.random.Generator) -> Actor:
-    """A shred of cloud, or a gap in one."""
-    level = float(looked_up(grey, place[None], grey.shape[::-1])[0]) + rng.choice([-0.6, 1]) * rng.uniform(10, 60)
+    """A shred of cloud, a gap in one, or dust on the lens."""
+    length_px = log_uniform(rng, 4, 70)
+    contrast = rng.choice([-0.6, 1]) * rng.uniform(10, min(60, 7 * length_px))
+    level = float(looked_up(grey, place[None], grey.shape[::-1])[0]) + contrast
     lumps = [lump for _ in range(3) for lump in scenery.litter(rng)]
-    sprite, length_px = _still_life(lumps, 0.3, rng.uniform(0, 6), rng).toned(level, 0.1), log_uniform(rng, 7, 70)
+    sprite = _still_life(lumps, 0.3, rng.uniform(0, 6), rng).toned(level, 0.1)
     blur_px = 0.8 + length_px * rng.uniform(0.025, 0.11)
     return Actor([sprite], place, length_px, rng.normal(0, 2, 2), blur_px=blur_px, stretch=(1, rng.uniform(0.4, 1)))
 

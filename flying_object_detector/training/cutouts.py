@@ -18,6 +18,7 @@ OUTLINE_OPACITY = 0.3
 RUN_FRAMES = 12
 MIN_CUTOUT_PX = 7
 MIN_CUTOUT_CONTRAST = 22.0
+MAX_THERMAL_CHROMA = 4.0  # what compression adds to grey video
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Cutout:
     sprites: list[Sprite]
     fps: float
     kind: int
+    thermal: bool
+
+
+def colourless(image: Array) -> bool:
+    """Whether a BGR image may have come from a thermal camera."""
+    return bool(np.ptp(image[::8, ::8], axis=2).mean() < MAX_THERMAL_CHROMA)
 
 
 def lift(image: Array, box: Array) -> Lifted | None:
@@ -101,5 +108,5 @@ def cutouts_of(clip: Clip, runs: int) -> list[Cutout]:
                 break
             sprites.append(lifted.sprite)
         if sprites:
-            found.append(Cutout(sprites, clip.recording.fps, int(present.classes[0])))
+            found.append(Cutout(sprites, clip.recording.fps, int(present.classes[0]), colourless(image)))
     return found

@@ -23,6 +23,7 @@ from ..stages.stack import Stack
 from . import pool
 from .networks import Model
 from .shots import Shot
+from .truth import Truth
 
 BATCH, WINDOW_PX = 24, 160
 CELLS = WINDOW_PX // STRIDE_PX
@@ -30,6 +31,7 @@ WINDOWS_PER_SHOT = 220
 SHRUNK_SHARE = 0.06  # of windows, taken from the pyramid level for large objects
 AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
 STILL_SHARE, STILL_PX = 0.12, 16  # a smaller aircraft that does not move can be told only against sky
+MOVER_PX = 2.5  # over the frames that the proposer sees
 MINED_PER_SHOT = 4
 _CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
 
@@ -57,6 +59,13 @@ def loss(maps: Tensor, target: Tensor) -> Tensor:
     return (focal + 0.25 * box + 0.15 * shift).sum() / (2 * BATCH)
 
 
+def _movers(shot: Shot, frame: int) -> Truth:
+    """Aircraft, and the look-alikes that move. Telling those apart is left to the classifier, which sees more."""
+    present = shot.truth[np.isfinite(shot.truth.boxes[:, frame, 0])]
+    paths = shot.paths(present, frame)
+    return present[present.flying | (np.linalg.norm(paths[:, 2] - paths[:, 0], axis=1) > MOVER_PX)]
+
+
 def _with_false_alarms(model: Model, rng: np.random.Generator, shot: Shot) -> tuple[Shot, Array]:
     frame = shot.random_frame(rng)
     image = torch.from_numpy(proposer.aligned_frames(shot.stacks[frame], 0))[None].to(next(model.parameters()).device)
@@ -64,22 +73,21 @@ def _with_false_alarms(model: Model, rng: np.random.Generator, shot: Shot) -> tu
         heat = model.eval()(image)[0, proposer.HEAT].cpu().numpy()
     model.train()
     places = np.column_stack(proposer.peaks(np.ascontiguousarray(heat), 60)[::-1]) * STRIDE_PX + STRIDE_PX / 2
-    boxes = shot.truth.aircraft_in(frame).boxes[:, frame]
+    boxes = _movers(shot, frame).boxes[:, frame]
     false = (distances(places, centres_of(boxes)) > 12 + long_sides(boxes) / 2).all(1)
     return shot, places[false][:MINED_PER_SHOT]
 
 
 def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     frame, choice = shot.random_frame(rng), rng.random()
-    stack, truth = shot.stacks[frame], shot.truth.aircraft_in(frame)
+    stack, truth = shot.stacks[frame], _movers(shot, frame)
     level = max(proposer.LEVELS) if rng.random() < SHRUNK_SHARE else 0
     size = np.array(stack.pyramids[0][level].shape[::-1])
     paths, sizes = (shot.paths(truth, frame) + 0.5) / 2**level, truth.boxes[:, frame, 2:] / 2**level
     shortest, longest = proposer.LEVELS[level]
     lengths = long_sides(truth.boxes[:, frame])
-    wanted = (
-        truth.certain[:, frame] & inside(paths[:, 0] - 0.5, *size) & (lengths > 0.7 * shortest) & (lengths < longest)
-    )
+    wanted = truth.flying & truth.certain[:, frame] & inside(paths[:, 0] - 0.5, *size)
+    wanted &= (lengths > 0.7 * shortest) & (lengths < longest)
     if rng.random() < STILL_SHARE:
         # Stop time, so that every aircraft is on a collision course. Only its looks give it away then.
         stack, paths = _stopped(stack, rng), paths[:, :1].repeat(2, 1)

@@ -23,7 +23,7 @@ from ..stages.scene_stabilizer import SceneStabilizer
 from ..stages.stack import Pyramid, Stack
 from . import actors, backdrops
 from .clips import Footage
-from .cutouts import Cutout
+from .cutouts import Cutout, colourless
 from .truth import Truth
 
 SOURCE_SHARES = {"labelled": 0.27, "empty": 0.42, "photograph": 0.25, "world": 0.06}
@@ -31,6 +31,7 @@ SHARPENED_SHARE = 0.25
 PIXELS_PER_AIRCRAFT = 20_000
 PIXELS_PER_GROUND_GROUP = 22_000
 MIN_SALIENCE = 22.0  # more for a longer sprite or a busier background; a fainter one would teach guessing
+STILL_SALIENCE_FACTOR = 1.7  # without motion to give it away, it must show more plainly
 SPECK_PX, SPECK_PX_S = 12, 15  # on the ground, nothing tells an aircraft this small and slow from a stone
 
 
@@ -108,10 +109,13 @@ class Studio:
             # Scene labels are unsure in thermal footage, and a stone set in the sky would contradict a real aircraft.
             groups = 0 if source == "labelled" else rng.poisson(size.prod() / PIXELS_PER_GROUND_GROUP)
             cast = actors.look_alikes(middle, frames[len(frames) // 2 + 2], groups, rng)
-            cast += [
-                actors.aircraft(self.cutouts, middle, rng)
-                for _ in range(rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT))
-            ]
+            # A thermal cut-out is a white blob. In daylight it would teach that far cars and roofs fly.
+            thermal = source == "labelled" and colourless(backdrop.images[0])
+            cutouts = [[one for one in kind if one.thermal == thermal] for kind in self.cutouts]
+            count = rng.poisson(size.prod() / PIXELS_PER_AIRCRAFT)
+            cast += [actors.aircraft(cutouts, middle, rng) for _ in range(count)]
+            if thermal:
+                cast += actors.hot_spots(truth[truth.certain[:, len(frames) // 2]].boxes[:, len(frames) // 2], rng)
             truth = Truth.join([truth, _perform(cast, frames, rng)])
         video = _encoded(
             _sensed(greys, rng, gentle=source == "labelled"), 16 if untouched else int(rng.integers(15, 29))
@@ -155,13 +159,9 @@ def _perform(cast: list[actors.Actor], frames: list[StabilizedFrame], rng: np.ra
         least_salience = MIN_SALIENCE + 1.2 * actor.length_px + around.std()
         own_step = path[middle + 1] - transform(from_middle[middle + 1], path[middle])
         on_ground = scene_at(frames[middle].scene, actor.place[None], tuple(size))[0, SKY] < 0.5
-        if (
-            actor.flying
-            and on_ground
-            and actor.length_px < SPECK_PX
-            and math.hypot(*own_step) < SPECK_PX_S * times_s[middle + 1]
-        ):
-            least_salience = math.inf
+        if math.hypot(*own_step) < SPECK_PX_S * times_s[middle + 1]:
+            hidden = on_ground and actor.length_px < SPECK_PX and not actor.in_sky
+            least_salience *= math.inf if hidden else STILL_SALIENCE_FACTOR
         for column, stabilized in enumerate(frames):
             if rng.random() < actor.presence:
                 sprite, linear = actor.look(times_s[column])
