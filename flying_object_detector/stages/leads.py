@@ -12,7 +12,7 @@ from .following import Followed, assign, others
 from .proposer import MIN_LOGIT, Proposals, sigmoid
 
 MEMORY_S = 0.35  # how fast a lead's strength fades
-STRONG = 0.25  # a lead this strong always gets a cube
+STRONG = 0.36  # a lead this strong always gets a cube
 LOOK_AGAIN = 0.12  # and one this strong is examined even where the proposer sees nothing
 UNPROPOSED_SCORE = float(sigmoid(np.array(MIN_LOGIT - 0.5)))
 SAME_PLACE_PX = 5.0

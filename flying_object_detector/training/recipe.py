@@ -33,18 +33,18 @@ from .shots import Shot, Studio
 
 # Shots, then steps for each network: from scratch, and when fine-tuning. A network with none is copied.
 AMOUNTS = {
-    "shots": (3000, 400),
+    "shots": (4000, 400),
     "scene": (6000, 1000),
-    "proposer": (40000, 3000),
+    "proposer": (100000, 3000),
     "coarse": (6000, 0),
     "fine": (6000, 0),
-    "classifier": (30000, 2500),
-    "scale": (8000, 600),
-    "growth": (12000, 0),
+    "classifier": (42000, 2500),
+    "scale": (9000, 600),
+    "growth": (16000, 0),
 }
 RATES = {
     "scene": 4e-3,
-    "proposer": 6e-3,
+    "proposer": 4e-3,
     "coarse": 4e-3,
     "fine": 4e-3,
     "classifier": 3e-3,

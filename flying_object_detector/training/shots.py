@@ -59,7 +59,7 @@ class Shot:
     def frames(self) -> list[StabilizedFrame]:
         """The frames, as the motion compensator would receive them."""
         with av.open(io.BytesIO(self.video), "r", format="h264") as container:
-            container.streams.video[0].thread_count = 1
+            container.streams.video[0].codec_context.thread_count = 1
             # The first plane is the grey image as it was encoded.
             greys = [picture.to_ndarray()[: picture.height].copy() for picture in container.decode(video=0)]
         parts = zip(greys, self.motions, self.scenes, strict=True)
