@@ -37,6 +37,6 @@ class Pipeline:
         cubes = self.motion_compensator(stabilized)
         scored = self.classifier(cubes, stabilized.motion)
         candidates = self.scale_adjuster(scored)
-        tracks = self.tracker(candidates, stabilized.motion)
+        tracks = self.tracker(candidates, stabilized.motion, self.assessor.looming)
         tracks = self.assessor(tracks, candidates, stabilized.motion)
         return Result(frame, stabilized.motion, candidates, candidates.reaching(self.settings.min_score), tracks)

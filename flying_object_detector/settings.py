@@ -60,7 +60,7 @@ class Settings:
     )
 
     confirm_score: float = _setting(
-        0.6, "Score that a track must stay above to gather evidence", TRACKER, (0.05, 0.99), True
+        0.75, "Score that a track must stay above to gather evidence", TRACKER, (0.05, 0.99), True
     )
     confirm_s: float = _setting(
         0.2, "Time that a track of certain detections takes to be confirmed", TRACKER, (0, 10), True

@@ -72,3 +72,12 @@ def test_fifty_objects_get_fifty_tracks():
 def test_class_gathers_over_the_track_and_a_speck_has_none():
     assert follow([detections((100, 100, 0.99), kind=3 if n % 4 else 0) for n in range(21)])[-1][0].label == "bird"
     assert follow([detections((100, 100, 0.99), length_px=5.0) for _ in range(21)])[-1][0].label == "unknown"
+
+
+@pytest.mark.parametrize("looms", [False, True])
+def test_a_doubtful_candidate_is_confirmed_only_if_it_looms(looms):
+    tracker = Tracker(Settings())
+    for index in range(1, 31):
+        found = detections((100, 100, 0.5))
+        tracks = tracker(found, motion(index), found.leads.tolist() if looms else [])
+    assert len(tracks) == looms

@@ -6,8 +6,9 @@ import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..datatypes import Approach, Array, CameraMotion, Detections, Track
+from ..datatypes import WARNING, Approach, Array, CameraMotion, Detections, Track
 from ..geometry import centres_of
 from ..lens import Lens, bearing_axes, bearing_of
 from ..runtime import Network
@@ -18,6 +19,8 @@ from .sizes import span_quantiles
 from .threat import Course
 
 WATCH_SCORE = 0.1  # a candidate this good is watched already, so that a new track starts with a past
+LOOMING_SCORE, LOOMING_S = 0.4, 1.5  # and one this good is assessed, once it has been watched this long
+LOOMING_PER_S, LOOMING_SIGMAS = 0.2, 4  # ground that is flown over grows too, but more slowly
 # The miss distance in spans is the same under any focal length, so without a lens any will do for the threat.
 NOMINAL_HFOV_DEG = 70.0
 UNCALIBRATED_TURN_SIGMA_PX_S = 4.0
@@ -39,15 +42,15 @@ class Assessor:
         self._by_track: dict[int, _Watch] = {}
         self._by_lead: dict[int, _Watch] = {}
         self._index = 0
+        self.looming: list[int] = []  # the leads of the last frame's untracked candidates on a collision course
 
     def __call__(self, tracks: list[Track], found: Detections, motion: CameraMotion) -> list[Track]:
         if motion.since(self._index) is None:
             self._by_track, self._by_lead = {}, {}
-        self._index, leads = motion.index, found.leads.tolist()
-        lens = motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
+        self._index, self.looming, leads = motion.index, [], found.leads.tolist()
         holders = {track.detection: track.id for track in tracks}
         by_lead, by_track = {}, {track.id: self._by_track.get(track.id) for track in tracks}
-        for row, ray in enumerate(lens.rays(centres_of(found.boxes))):
+        for row, ray in enumerate(_lens_of(motion).rays(centres_of(found.boxes))):
             if row in holders:
                 watch = by_track[holders[row]] = by_track[holders[row]] or self._by_lead.get(leads[row]) or _Watch()
             elif found.scores[row] >= WATCH_SCORE:
@@ -56,19 +59,31 @@ class Assessor:
                 continue
             watch.growth.see(View(motion.stamp_s, found.patches[row], float(found.fields_px[row])))
             watch.bearings.see(ray, motion)
+            if row not in holders and found.scores[row] >= LOOMING_SCORE and watch.growth.watched_s >= LOOMING_S:
+                approach = self._assessed(
+                    watch, found.boxes[row], found.velocities[row], found.class_scores[row], motion
+                )
+                plain = watch.growth.per_s > max(LOOMING_PER_S, LOOMING_SIGMAS * watch.growth.sigma)
+                if plain and approach.threat == WARNING:
+                    self.looming.append(leads[row])
         self._by_lead, self._by_track = by_lead, {number: watch or _Watch() for number, watch in by_track.items()}
-        return [replace(track, approach=self._assessed(track, lens, motion)) for track in tracks]
+        approaches = (
+            self._assessed(self._by_track[one.id], np.array(one.box), one.velocity, one.class_scores, motion)
+            for one in tracks
+        )
+        return [replace(track, approach=approach) for track, approach in zip(tracks, approaches, strict=True)]
 
-    def _assessed(self, track: Track, lens: Lens, motion: CameraMotion) -> Approach:
-        watch = self._by_track[track.id]
+    def _assessed(
+        self, watch: _Watch, box: Array, velocity: ArrayLike, classes: ArrayLike, motion: CameraMotion
+    ) -> Approach:
         growth, before = watch.growth, watch.approach
         growth.advance(motion.stamp_s, self._network)
-        ray, beside, below = lens.rays(centres_of(np.array(track.box)) + np.array([(0, 0), (1, 0), (0, 1)]))
+        ray, beside, below = _lens_of(motion).rays(centres_of(box) + np.array([(0, 0), (1, 0), (0, 1)]))
         # Off the axis a pixel spans less angle. The object's longer side tells which way to measure it.
-        rad_per_px = float(np.linalg.norm((beside if track.box[2] >= track.box[3] else below) - ray))
+        rad_per_px = float(np.linalg.norm((beside if box[2] >= box[3] else below) - ray))
         turning = watch.bearings.turning(motion)
         if not motion.lens and motion.model != "none":
-            turning = Turning(np.append(track.velocity, 0) * rad_per_px, UNCALIBRATED_TURN_SIGMA_PX_S * rad_per_px)
+            turning = Turning(np.append(velocity, 0) * rad_per_px, UNCALIBRATED_TURN_SIGMA_PX_S * rad_per_px)
         turn = float(np.linalg.norm(turning.rate)) if turning else None
         span_rad = math.exp(growth.log_span_px) * rad_per_px
         course = Course(growth.per_s, growth.sigma, turn, turning.sigma if turning else 0.0, span_rad)
@@ -84,10 +99,14 @@ class Assessor:
         if motion.lens:
             approach = _located(approach, ray, turning)
         if motion.lens and math.isfinite(growth.span_sigma):
-            spans_m = span_quantiles(np.array(track.class_scores), growth.span_sigma, self.settings)
+            spans_m = span_quantiles(np.array(classes), growth.span_sigma, self.settings)
             approach = _ranged(approach, spans_m, span_rad)
         watch.approach = approach
         return approach
+
+
+def _lens_of(motion: CameraMotion) -> Lens:
+    return motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
 
 
 def _located(approach: Approach, ray: Array, turning: Turning | None) -> Approach:

@@ -17,6 +17,7 @@ MIN_BASELINE_S = 0.25
 SMOOTHING_S = 0.45
 MIN_SIGMA = 0.015  # of a log ratio: the network's confidence is not trusted beyond this
 MAX_GROWTH_PER_S = 5.0
+SPAN_BIAS = 0.08  # proposed boxes miss thin wing tips, and the network leans on their size
 PAIR_RATIO_SIGMA = 0.5  # the spread of the log ratios that the network learnt from, which it leans on when unsure
 
 # Channels of the network's output.
@@ -54,6 +55,11 @@ class Growth:
         """When the object was last seen."""
         return self._views[-1].stamp_s
 
+    @property
+    def watched_s(self) -> float:
+        """The time that the kept views span."""
+        return self.last_view_s - self._views[0].stamp_s
+
     def see(self, view: View) -> None:
         """Keep the view if one is due."""
         if not self._views or view.stamp_s - self.last_view_s >= VIEW_PERIOD_S - 0.01:
@@ -76,7 +82,7 @@ class Growth:
             np.array([(now.field_px, view.field_px) for view in earlier], np.float32),
         ).astype(float)
         fading, self._measured_s = math.exp((self._measured_s - now.stamp_s) / SMOOTHING_S), now.stamp_s
-        self.log_span_px += (output[:, SPAN].mean() - self.log_span_px) * (1 - fading)
+        self.log_span_px += (output[:, SPAN].mean() + SPAN_BIAS - self.log_span_px) * (1 - fading)
         self.span_sigma = math.exp(output[:, SPAN_SIGMA].mean())
         usable = ages_s >= MIN_BASELINE_S
         if not usable.any():

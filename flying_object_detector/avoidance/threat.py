@@ -14,6 +14,7 @@ from ..settings import Settings
 
 SURE_SIGMAS = 2.5  # the evidence that it takes to call a target closing, or harmless
 KEEP_SIGMAS = 1.0  # and to go on calling it closing
+RAISE_SIGMAS = 1.0
 KEEP_FACTOR = 1.6  # a threat is lowered only once it is this far past the limits that raised it
 MAX_TIME_S = 120.0  # slower growth cannot be told from none
 
@@ -43,9 +44,13 @@ class Course:
         least_turn = max((self.turn_rad_s or 0) - SURE_SIGMAS * self.turn_sigma, 0)
         if closing:
             time_s, spans = self.closest(self.growth_per_s, max((self.turn_rad_s or 0) - self.turn_sigma, 0))
-            slack = KEEP_FACTOR if before == WARNING else 1
-            bearing_known = self.turn_rad_s is not None or before == WARNING
-            if bearing_known and time_s <= settings.warning_s * slack and spans <= settings.warning_spans * slack:
+            if before == WARNING:
+                warn = time_s <= settings.warning_s * KEEP_FACTOR and spans <= settings.warning_spans * KEEP_FACTOR
+            elif warn := self.turn_rad_s is not None and time_s <= settings.warning_s:
+                # A wing beat can pass for a spurt of growth, which would make a clear pass look like a hit.
+                least_growth = self.growth_per_s - RAISE_SIGMAS * self.growth_sigma
+                warn = self.closest(least_growth, self.turn_rad_s or 0)[1] <= settings.warning_spans
+            if warn:
                 return WARNING
             slack = KEEP_FACTOR if before in (CAUTION, WARNING) else 1
             if time_s <= settings.caution_s * slack and spans <= settings.caution_spans * math.sqrt(slack):

@@ -24,7 +24,8 @@ class TrackerNode(DetectorNode):
 
     def _process(self, message: msg.Candidates) -> CameraMotion:
         candidates, motion = read(Detections, message), read(CameraMotion, message.motion)
-        self._output.publish(message.header, motion, self._assess(self._track(candidates, motion), candidates, motion))
+        tracks = self._track(candidates, motion, self._assess.looming)
+        self._output.publish(message.header, motion, self._assess(tracks, candidates, motion))
         return motion
 
 

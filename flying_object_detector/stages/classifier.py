@@ -11,8 +11,8 @@ from ..runtime import Network
 from ..settings import Settings
 from .proposer import sigmoid
 
-PROPOSER_SHARE = 0.3  # the two networks err differently, so both get a say
-MEMORY_S = 0.4  # of a lead's running verdict
+PROPOSER_SHARE = 0.45  # the two networks err differently, so both get a say
+MEMORY_S = 0.8  # of a lead's running verdict
 MEMORY_SHARE = 0.7
 NEW_LEAD_LOGIT = -2.0  # most new leads are clutter
 NEW_LEAD_S = 0.07  # that doubt counts for this much footage
@@ -23,9 +23,8 @@ class Classifier:
 
     def __init__(self, settings: Settings) -> None:
         self._network = Network("classifier", settings)
-        self._verdicts: dict[
-            int, tuple[float, float]
-        ] = {}  # by lead: a fading sum of logit times seconds, and of seconds
+        # By lead: a fading sum of logit times seconds, and one of seconds.
+        self._verdicts: dict[int, tuple[float, float]] = {}
         self._index, self._stamp_s = 0, 0.0
 
     def __call__(self, cubes: Cubes, motion: CameraMotion) -> ScoredCubes:

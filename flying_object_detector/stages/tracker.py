@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..geometry import centres_of, inside, long_sides
 from ..settings import Settings
 from .following import Followed, assign, others
 
-SUPPORT_SHARE = 0.5  # of confirm_score: a detection this good starts a track, or keeps one alive
+SUPPORT_SHARE = 0.4  # of confirm_score: a detection this good starts a track, or keeps one alive
 HOLD_SCORE = 0.05  # a weaker detection may not even steer a confirmed track
 TENTATIVE_S = 0.25  # how long an unconfirmed track survives without support
 VELOCITY_S = 0.1  # smoothing time
@@ -39,13 +40,14 @@ class Tracker:
         self._tracks: _Tracks | None = None
         self._index, self._stamp_s, self._next_id = 0, 0.0, 1
 
-    def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
+    def __call__(self, found: Detections, motion: CameraMotion, looming: Sequence[int] = ()) -> list[Track]:
+        """`looming` are leads that grow on a steady bearing. That is evidence too, where looks alone leave doubt."""
         homography, elapsed_s = motion.since(self._index), motion.stamp_s - self._stamp_s
         self._index, self._stamp_s = motion.index, motion.stamp_s
         tracks = self._started(found, np.empty(0, int))
         if self._tracks is not None and homography is not None:
             tracks = self._tracks.advanced(homography, elapsed_s)
-            tracks = self._updated(tracks, found, elapsed_s)
+            tracks = self._updated(tracks, found, elapsed_s, looming)
             lifetimes_s = np.where(tracks.ids > 0, self.settings.coast_s, TENTATIVE_S)
             in_view = inside(centres_of(tracks.boxes), motion.width, motion.height) | (tracks.detections >= 0)
             tracks = tracks[(tracks.unsupported_s <= lifetimes_s + 1e-6) & (in_view | (tracks.unseen_s < TENTATIVE_S))]
@@ -72,12 +74,12 @@ class Tracker:
             new.leads, new.scores, zeros, self._votes(new), zeros, zeros, rows,
         )  # fmt: skip
 
-    def _updated(self, tracks: _Tracks, found: Detections, elapsed_s: float) -> _Tracks:
+    def _updated(self, tracks: _Tracks, found: Detections, elapsed_s: float, looming: Sequence[int]) -> _Tracks:
         rows, columns = assign(_costs(tracks, found))
         seen, threshold = found[columns], self.settings.confirm_score
         # A certain detection adds its time in full, one at the threshold adds nothing, and a miss takes time away.
         scores = np.zeros(len(tracks))
-        scores[rows] = seen.scores
+        scores[rows] = np.where(np.isin(seen.leads, looming), 1, seen.scores)
         gains = np.maximum((scores - threshold) / (1 - threshold), -1) * min(elapsed_s, MAX_STEP_S)
         tracks = replace(
             tracks,
