@@ -63,7 +63,9 @@ def time_pipeline(clips: Iterable[Clip], settings: Settings, peers: dict[str, Ca
     for clip in clips:
         pipeline = Pipeline(settings)
         for name in (*STAGES, "assessor"):
-            setattr(pipeline, name, partial(timed, name, getattr(pipeline, name)))
+            stage = getattr(pipeline, name)
+            setattr(pipeline, name, partial(timed, name, stage))
+            getattr(pipeline, name).__dict__ = vars(stage)  # its state stays visible to the pipeline
         for number, (image, stamp_s) in enumerate(clip):
             counting = number >= WARM_UP_FRAMES
             timed("pipeline", pipeline, image, stamp_s)

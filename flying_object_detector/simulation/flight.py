@@ -88,7 +88,7 @@ class Flight:
         )
         meeting = self.start + self.velocity * self.impact_s
         return {
-            "crossing": Aircraft.of("drone", 245, rng, 1.5, self.start + np.array([70, 32, -9]), crossing, -0.5, 0.15),
+            "crossing": Aircraft.of("drone", 25, rng, 1.5, self.start + np.array([70, 32, -9]), crossing, -0.5, 0.15),
             "oncoming": Aircraft.of("airplane", 55, rng, 7.0, meeting - oncoming * self.impact_s, oncoming, 3.3, 0.15),
         }
 

@@ -29,7 +29,6 @@ AIRCRAFT_SHARE = 0.35
 REAL_WEIGHT = 5.0
 LARGE_FIELD_PX, LARGE_WEIGHT = 110, 2.5  # large aircraft are rare in the shots, and the last that may be lost
 STILL_SHIFT_PX, STILL_WEIGHT = 2.5, 1.6  # and those that do not move are the ones that hit
-SHAPED_FIELD_PX = 28  # from here on their shape can give them away, even against the ground
 MIN_CLASS_PX = 8.0
 REMINE_STEPS = 4000  # between searches for the negatives that the classifier now finds hardest
 REMINE_CUBES = 60_000
@@ -110,9 +109,7 @@ def classifier_batches(examples: Examples, model: Model, rng: np.random.Generato
     fooled, count = np.zeros(len(negatives)), round(BATCH * AIRCRAFT_SHARE)
     large = examples.context[aircraft, cube.FIELD.start] > LARGE_FIELD_PX
     weights = np.maximum(np.where(examples.real[aircraft], REAL_WEIGHT, 1), np.where(large, LARGE_WEIGHT, 1))
-    still = np.abs(examples.context[aircraft, cube.SHIFTS]).max(1) < STILL_SHIFT_PX
-    shaped = examples.context[aircraft, cube.FIELD.start] > SHAPED_FIELD_PX
-    weights *= np.where(still, np.where(shaped & ~examples.real[aircraft], 2.5, 1) * STILL_WEIGHT, 1)
+    weights *= np.where(np.abs(examples.context[aircraft, cube.SHIFTS]).max(1) < STILL_SHIFT_PX, STILL_WEIGHT, 1)
     while True:
         odds = 0.1 + examples.proposal_scores[negatives] + fooled
         chosen = np.hstack([
@@ -129,7 +126,7 @@ def classifier_batches(examples: Examples, model: Model, rng: np.random.Generato
 def classifier_loss(output: Tensor, flying: Tensor, kinds: Tensor) -> Tensor:
     """Cross entropy of flying or not, and of the class where it is known."""
     classes = functional.cross_entropy(output[:, 1:], kinds, ignore_index=-1, reduction="sum", label_smoothing=0.05)
-    return functional.binary_cross_entropy_with_logits(output[:, 0], flying * 0.996 + 0.002) + 1.2 * classes / BATCH
+    return functional.binary_cross_entropy_with_logits(output[:, 0], flying * 0.996 + 0.002) + 0.5 * classes / BATCH
 
 
 def scale_batches(examples: Examples, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
