@@ -13,10 +13,11 @@ from ..runtime import Network
 
 VIEW_PERIOD_S = 0.1
 BASELINES_S = (0.5, 1.0, 1.8, 3.0)  # short ones answer early; long ones see slow growth, and outlast a wing beat
-MIN_BASELINE_S = 0.25
+MIN_BASELINE_S = 0.45  # over less, a wing beat reads as growth
 SMOOTHING_S = 0.45
 MIN_SIGMA = 0.015  # of a log ratio: the network's confidence is not trusted beyond this
 MAX_GROWTH_PER_S = 5.0
+SPAN_DOUBT = 1.3  # the network learnt its error on better boxes than the proposer gives
 SPAN_BIAS = 0.08  # proposed boxes miss thin wing tips, and the network leans on their size
 PAIR_RATIO_SIGMA = 0.5  # the spread of the log ratios that the network learnt from, which it leans on when unsure
 
@@ -83,7 +84,7 @@ class Growth:
         ).astype(float)
         fading, self._measured_s = math.exp((self._measured_s - now.stamp_s) / SMOOTHING_S), now.stamp_s
         self.log_span_px += (output[:, SPAN].mean() + SPAN_BIAS - self.log_span_px) * (1 - fading)
-        self.span_sigma = math.exp(output[:, SPAN_SIGMA].mean())
+        self.span_sigma = SPAN_DOUBT * math.exp(output[:, SPAN_SIGMA].mean())
         usable = ages_s >= MIN_BASELINE_S
         if not usable.any():
             return

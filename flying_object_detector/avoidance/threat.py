@@ -14,7 +14,7 @@ from ..settings import Settings
 
 SURE_SIGMAS = 2.5  # the evidence that it takes to call a target closing, or harmless
 KEEP_SIGMAS = 1.0  # and to go on calling it closing
-RAISE_SIGMAS = 1.0
+RAISE_SIGMAS = 1.5  # growth is taken as this much less when a warning is first raised
 KEEP_FACTOR = 1.6  # a threat is lowered only once it is this far past the limits that raised it
 MAX_TIME_S = 120.0  # slower growth cannot be told from none
 

@@ -35,11 +35,11 @@ from .shots import Shot, Studio
 AMOUNTS = {
     "shots": (4000, 400),
     "scene": (6000, 1000),
-    "proposer": (100000, 3000),
+    "proposer": (80000, 3000),
     "coarse": (6000, 0),
     "fine": (6000, 0),
     "classifier": (42000, 2500),
-    "scale": (9000, 600),
+    "scale": (18000, 600),
     "growth": (16000, 0),
 }
 RATES = {
