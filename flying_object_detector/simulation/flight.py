@@ -81,14 +81,11 @@ class Flight:
     @cached_property
     def aircraft(self) -> dict[str, Aircraft]:
         """The traffic, by what it does."""
-        rng, oncoming, crossing = (
-            np.random.default_rng([self.seed, 1]),
-            np.array([-30.0, -5, -3.5]),
-            np.array([13.0, -7, 0.3]),
-        )
+        rng = np.random.default_rng([self.seed, 2])
+        oncoming, crossing = np.array([-30.0, -5, -3.5]), np.array([13.0, -7, 0.3])
         meeting = self.start + self.velocity * self.impact_s
         return {
-            "crossing": Aircraft.of("drone", 25, rng, 1.5, self.start + np.array([70, 32, -9]), crossing, -0.5, 0.15),
+            "crossing": Aircraft.of("drone", 245, rng, 1.5, self.start + np.array([70, 32, -9]), crossing, -0.5, 0.15),
             "oncoming": Aircraft.of("airplane", 55, rng, 7.0, meeting - oncoming * self.impact_s, oncoming, 3.3, 0.15),
         }
 
