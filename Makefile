@@ -8,6 +8,7 @@ demo: .venv/messages.done
 	$(RUN) $(BIN)/flying-object-detector demo
 
 test: setup
+	@$(RUN) $(BIN)/python -c 'import flying_object_detector.ros.rig'  # or the tests of the nodes would be skipped
 	$(RUN) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/python -m pytest
 
 lint: setup

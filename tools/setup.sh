@@ -79,6 +79,9 @@ messages() {
     "$python" -c "import $package.msg" 2>/dev/null || build "tools/wire_messages/$package" "$package"
   done
   build . flying_object_detector -DMESSAGES_ONLY=ON
+  # pip would take this record for an older copy of the package, and delete the messages at its next install.
+  rm -rf "$venv"/lib/python*/site-packages/flying_object_detector-*.egg-info \
+    "$venv"/local/lib/python*/dist-packages/flying_object_detector-*.egg-info
 }
 
 "$1"

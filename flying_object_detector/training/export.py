@@ -33,13 +33,13 @@ def export(model: Model, role: str, folder: Path) -> None:
         )
     assert program is not None
     network = program.model_proto
-    graph = network.graph
-    stored = {tensor.name for tensor in graph.initializer}
-    for node in graph.node:
+    stored = {tensor.name for tensor in network.graph.initializer}
+    for node in network.graph.node:
         if node.op_type == "Conv" and node.input[-1] not in stored:
             # A missing bias is exported as computed zeros, which bar the runtime from fusing and from its fast layout.
             del node.input[2:]
     remove_unused_nodes(network)
+    graph = network.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
         part.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained it
     network.ir_version = IR_VERSION
