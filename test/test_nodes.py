@@ -168,6 +168,7 @@ def test_two_cameras_run_side_by_side(rig):
 def test_the_player_plays_a_video_to_its_end(rig, tmp_path, simulated):
     rig.node.destroy_publisher(rig.camera.images)
     rig.start(["composed"], {"use_sim_time": simulated})
+    rig.wait(lambda: rig.tracks, "discovery, which can outlast the clip")
     rig.start(["player"], {"input": str(scenes.write_clip(tmp_path / "clip.mp4", 45)), "use_sim_time": simulated})
     player = rig.processes.pop("player")
     rig.wait(lambda: player.poll() is not None, "the end of the video")
