@@ -48,9 +48,10 @@ class Assessor:
         if motion.since(self._index) is None:
             self._by_track, self._by_lead = {}, {}
         self._index, self.looming, leads = motion.index, [], found.leads.tolist()
+        lens = motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
         holders = {track.detection: track.id for track in tracks}
         by_lead, by_track = {}, {track.id: self._by_track.get(track.id) for track in tracks}
-        for row, ray in enumerate(_lens_of(motion).rays(centres_of(found.boxes))):
+        for row, ray in enumerate(lens.rays(centres_of(found.boxes))):
             if row in holders:
                 watch = by_track[holders[row]] = by_track[holders[row]] or self._by_lead.get(leads[row]) or _Watch()
             elif found.scores[row] >= WATCH_SCORE:
@@ -61,24 +62,24 @@ class Assessor:
             watch.bearings.see(ray, motion)
             if row not in holders and found.scores[row] >= LOOMING_SCORE and watch.growth.watched_s >= LOOMING_S:
                 approach = self._assessed(
-                    watch, found.boxes[row], found.velocities[row], found.class_scores[row], motion
+                    watch, found.boxes[row], found.velocities[row], found.class_scores[row], lens, motion
                 )
                 plain = watch.growth.per_s > max(LOOMING_PER_S, LOOMING_SIGMAS * watch.growth.sigma)
                 if plain and approach.threat == WARNING:
                     self.looming.append(leads[row])
         self._by_lead, self._by_track = by_lead, {number: watch or _Watch() for number, watch in by_track.items()}
         approaches = (
-            self._assessed(self._by_track[one.id], np.array(one.box), one.velocity, one.class_scores, motion)
+            self._assessed(self._by_track[one.id], np.array(one.box), one.velocity, one.class_scores, lens, motion)
             for one in tracks
         )
         return [replace(track, approach=approach) for track, approach in zip(tracks, approaches, strict=True)]
 
     def _assessed(
-        self, watch: _Watch, box: Array, velocity: ArrayLike, classes: ArrayLike, motion: CameraMotion
+        self, watch: _Watch, box: Array, velocity: ArrayLike, classes: ArrayLike, lens: Lens, motion: CameraMotion
     ) -> Approach:
         growth, before = watch.growth, watch.approach
         growth.advance(motion.stamp_s, self._network)
-        ray, beside, below = _lens_of(motion).rays(centres_of(box) + np.array([(0, 0), (1, 0), (0, 1)]))
+        ray, beside, below = lens.rays(centres_of(box) + np.array([(0, 0), (1, 0), (0, 1)]))
         # Off the axis a pixel spans less angle. The object's longer side tells which way to measure it.
         rad_per_px = float(np.linalg.norm((beside if box[2] >= box[3] else below) - ray))
         turning = watch.bearings.turning(motion)
@@ -103,10 +104,6 @@ class Assessor:
             approach = _ranged(approach, spans_m, span_rad)
         watch.approach = approach
         return approach
-
-
-def _lens_of(motion: CameraMotion) -> Lens:
-    return motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
 
 
 def _located(approach: Approach, ray: Array, turning: Turning | None) -> Approach:

@@ -46,10 +46,14 @@ class Course:
             time_s, spans = self.closest(self.growth_per_s, max((self.turn_rad_s or 0) - self.turn_sigma, 0))
             if before == WARNING:
                 warn = time_s <= settings.warning_s * KEEP_FACTOR and spans <= settings.warning_spans * KEEP_FACTOR
-            elif warn := self.turn_rad_s is not None and time_s <= settings.warning_s:
+            else:
                 # A wing beat can pass for a spurt of growth, which would make a clear pass look like a hit.
                 least_growth = self.growth_per_s - RAISE_SIGMAS * self.growth_sigma
-                warn = self.closest(least_growth, self.turn_rad_s or 0)[1] <= settings.warning_spans
+                warn = (
+                    self.turn_rad_s is not None
+                    and time_s <= settings.warning_s
+                    and self.closest(least_growth, self.turn_rad_s)[1] <= settings.warning_spans
+                )
             if warn:
                 return WARNING
             slack = KEEP_FACTOR if before in (CAUTION, WARNING) else 1
