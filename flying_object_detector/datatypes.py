@@ -19,8 +19,10 @@ Array = NDArray[Any]
 RowsT = TypeVar("RowsT", bound="Rows")
 
 CLASSES = ("drone", "airplane", "helicopter", "bird")
-UNKNOWN = "unknown"
+UNKNOWN, VEHICLE = "unknown", "vehicle"
+LABELS = (*CLASSES, VEHICLE)  # only the ground_movers method has a column for the last
 SCENE_CLASSES = ("sky", "tree", "grass", "road", "building", "water", "land", "object")
+GROUND_SCENE_CLASSES = (*SCENE_CLASSES, VEHICLE, "shadow")  # of the ground_movers method
 SKY = SCENE_CLASSES.index("sky")
 NONE, CAUTION, WARNING = "none", "caution", "warning"  # threats; with too little evidence, UNKNOWN
 LOOKING, BLANK, FROZEN = "looking", "blank", "frozen"  # states of the view
@@ -106,7 +108,7 @@ class ScoredCubes(Cubes):
     """Cubes with the classifier's verdict."""
 
     scores: Array
-    class_scores: Array  # (cubes, CLASSES), each row summing to 1
+    class_scores: Array  # (cubes, CLASSES), each row summing to 1, or to 0 where the method names no class
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,15 @@ class Detections(Rows):
     patches: Array  # each object, centred, for measuring its growth
     fields_px: Array  # the side of the square that each patch shows
 
+    @classmethod
+    def of(cls, cubes: ScoredCubes, boxes: Array, patches: Array, fields_px: Array) -> Detections:
+        """One for each cube."""
+        return cls(boxes, cubes.scores, cubes.class_scores, cubes.velocities, cubes.leads, patches, fields_px)
+
     @property
     def classes(self) -> list[str]:
         """The likeliest class of each detection."""
-        return [CLASSES[best] for best in self.class_scores.argmax(1)]
+        return [LABELS[row.argmax()] if row.any() else UNKNOWN for row in self.class_scores]
 
     def reaching(self, min_score: float) -> Detections:
         """Those with at least this score."""
@@ -158,7 +165,7 @@ class Track:
     id: int
     box: tuple[float, float, float, float]
     score: float
-    label: str  # one of CLASSES, or UNKNOWN
+    label: str  # one of LABELS, or UNKNOWN
     velocity: tuple[float, float]  # px/s against the stabilised background
     age_s: float
     unseen_s: float  # 0 when detected in this frame; otherwise the box is a prediction

@@ -68,14 +68,14 @@ def overlaps(first: Array, second: Array) -> Array:
     return np.asarray(shared / (first[:, None, 2:4].prod(-1) + second[None, :, 2:4].prod(-1) - shared).clip(1e-9))
 
 
-def distinct(boxes: Array, scores: Array, min_reach_px: float) -> Array:
+def distinct(boxes: Array, scores: Array, min_reach_px: float, growth: float = 1.1) -> Array:
     """Rows left, best first, once each box has absorbed the weaker ones that are the same object.
 
-    A weaker box is the same object when its centre lies in the stronger box, which counts as reaching
-    at least `min_reach_px` from its own centre.
+    A weaker box is the same object when its centre lies in the stronger box, which counts as `growth` times as
+    large, and as reaching at least `min_reach_px` from its own centre.
     """
     order = np.argsort(-scores, kind="stable")
-    centres, reach = centres_of(boxes[order]), np.maximum(boxes[order, 2:4] * 0.55, min_reach_px)
+    centres, reach = centres_of(boxes[order]), np.maximum(boxes[order, 2:4] * growth / 2, min_reach_px)
     across, down = (np.abs(centres[:, axis, None] - centres[:, axis]) <= reach[:, axis, None] for axis in (0, 1))
     covers = np.triu(across & down, 1)
     kept = np.ones(len(order), bool)

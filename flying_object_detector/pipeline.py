@@ -2,41 +2,49 @@
 
 from __future__ import annotations
 
-from .avoidance.assessor import Assessor
-from .datatypes import Array, Result
+from collections import deque
+
+from .datatypes import Array, Result, StabilizedFrame
+from .errors import InputError
 from .lens import Lens
+from .methods import stages_of
 from .settings import Settings
-from .stages.classifier import Classifier
-from .stages.frame_buffer import FrameBuffer
-from .stages.motion_compensator import MotionCompensator
-from .stages.scale_adjuster import ScaleAdjuster
-from .stages.scene_stabilizer import SceneStabilizer
-from .stages.tracker import Tracker
 
 
 class Pipeline:
-    """Finds flying objects in the frames of one camera, given in order. It never looks at a future frame."""
+    """Finds flying objects in the frames of one camera, given in order."""
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.frame_buffer = FrameBuffer(self.settings)
-        self.scene_stabilizer = SceneStabilizer(self.settings)
-        self.motion_compensator = MotionCompensator(self.settings)
-        self.classifier = Classifier(self.settings)
-        self.scale_adjuster = ScaleAdjuster(self.settings)
-        self.tracker = Tracker(self.settings)
-        self.assessor = Assessor(self.settings)
+        self.stages = stages_of(self.settings)
+        self.waiting: deque[StabilizedFrame] = deque()  # frames that a method which answers late has yet to examine
 
     def __call__(self, image: Array, stamp_s: float, lens: Lens | None = None, attitude: Array | None = None) -> Result:
         """Process one grey, BGR or BGRA image, taken at a time in seconds.
 
         Optionally give the camera's calibration, and the rotation from the vehicle's axes to fixed ones.
         """
-        frame = self.frame_buffer(image, stamp_s, lens, attitude)
-        stabilized = self.scene_stabilizer(frame)
-        cubes = self.motion_compensator(stabilized)
-        scored = self.classifier(cubes, stabilized.motion)
-        candidates = self.scale_adjuster(scored)
-        tracks = self.tracker(candidates, stabilized.motion, self.assessor.looming)
-        tracks = self.assessor(tracks, candidates, stabilized.motion)
-        return Result(frame, stabilized.motion, candidates, candidates.reaching(self.settings.min_score), tracks)
+        if self.stages.lag_frames:
+            raise InputError(f"the method {self.settings.method} answers late, so call feed and finish instead")
+        return self.feed(image, stamp_s, lens, attitude)[0]
+
+    def feed(
+        self, image: Array, stamp_s: float, lens: Lens | None = None, attitude: Array | None = None
+    ) -> list[Result]:
+        """As calling the pipeline, for any method: the result that this image completes, if there is one."""
+        frame = self.stages.frame_buffer(image, stamp_s, lens, attitude)
+        self.waiting.append(self.stages.scene_stabilizer(frame))
+        return [self._examine()] if len(self.waiting) > self.stages.lag_frames else []
+
+    def finish(self) -> list[Result]:
+        """The results still owed when the video ends."""
+        return [self._examine() for _ in range(len(self.waiting))]
+
+    def _examine(self) -> Result:
+        stages, stabilized = self.stages, self.waiting.popleft()
+        cubes = stages.motion_compensator(stabilized, *self.waiting)
+        scored = stages.classifier(cubes, stabilized.motion)
+        candidates = stages.scale_adjuster(scored)
+        tracks = stages.tracker(candidates, stabilized.motion)
+        detections = candidates.reaching(self.settings.min_score)
+        return Result(stabilized.frame, stabilized.motion, candidates, detections, tracks)

@@ -11,13 +11,18 @@ from .errors import InputError
 from .settings import Settings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
-
 import onnxruntime
 
 SHIPPED_MODELS = Path(__file__).parent / "models"
 MANIFEST = "model.json"
 FORMAT_VERSION = 1
 NETWORKS = ("scene", "proposer", "coarse", "fine", "classifier", "scale", "growth")
+# The first runs the network. TensorRT leaves the layers that it lacks to CUDA.
+PROVIDERS = {
+    "cpu": ["CPUExecutionProvider"],
+    "cuda": ["CUDAExecutionProvider"],
+    "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+}
 
 
 def model_folder(name: str) -> Path:
@@ -32,29 +37,43 @@ def model_folder(name: str) -> Path:
     return folder
 
 
-def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
-    """Load an ONNX file to run on the CPU."""
+def network_file(role: str, settings: Settings) -> Path:
+    """Where a network belongs. A published method's role starts with the method's name, which is a subfolder."""
+    return model_folder(settings.model) / f"{role}.onnx"
+
+
+def open_session(path: Path, settings: Settings) -> onnxruntime.InferenceSession:
+    """Load an ONNX file to run on the provider that the settings name, and on no other."""
+    providers = PROVIDERS[settings.provider]
+    if providers[0] not in onnxruntime.get_available_providers():
+        raise InputError(f"provider {settings.provider} is not in this ONNX Runtime: install onnxruntime-gpu instead")
     if not path.is_file():
         raise InputError(f"the network {path} does not exist")
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = settings.threads
     options.log_severity_level = 4
     # The networks take turns, and a spinning idle pool would steal the next one's cores.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(str(path), options, providers=providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base class
-        raise InputError(f"{path} is not a readable ONNX network") from error
+        cause = "" if settings.provider == "cpu" else f" for provider {settings.provider}: {error}"
+        raise InputError(f"{path} is not a readable ONNX network{cause}") from error
+    # A provider whose libraries do not load is only logged, and the CPU takes its place.
+    if session.get_providers()[0] != providers[0]:
+        raise InputError(f"provider {settings.provider} did not start: its libraries or its GPU are missing")
+    session.disable_fallback()
+    return session
 
 
 class Network:
     """One network of a model folder, called with its input arrays in order."""
 
-    def __init__(self, name: str, settings: Settings) -> None:
-        path = model_folder(settings.model) / f"{name}.onnx"
-        self._session = open_session(path, settings.threads)
-        if self._session.get_modelmeta().custom_metadata_map.get("role") != name:
-            raise InputError(f"{path} is not this detector's {name} network")
+    def __init__(self, role: str, settings: Settings) -> None:
+        path = network_file(role, settings)
+        self._session = open_session(path, settings)
+        if self._session.get_modelmeta().custom_metadata_map.get("role") != role:
+            raise InputError(f"{path} is not this detector's {role} network")
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 
     def __call__(self, *inputs: Array) -> Array:

@@ -15,7 +15,9 @@ BUFFER, STABILIZER, COMPENSATOR = "frame_buffer", "scene_stabilizer", "motion_co
 CLASSIFIER, ADJUSTER, TRACKER, BRIDGE = "classifier", "scale_adjuster", "tracker", "mavros_bridge"
 STAGES = (BUFFER, STABILIZER, COMPENSATOR, CLASSIFIER, ADJUSTER, TRACKER)
 COMPOSED = "pipeline"  # the node that runs every stage
+METHODS = DEFAULT, ST_CUBES, GROUND_MOVERS = "default", "st_cubes", "ground_movers"
 AUTOPILOTS = ("px4", "ardupilot")
+COMPENSATORS, CUBE_CLASSIFIERS = ("none", "flow", "trees", "cnn"), ("hog3d", "cnn")
 MIN_HFOV_DEG = 2  # anything less was surely given in radians
 _NETWORKED = STAGES[1:]
 _MOUNTED = (BUFFER, BRIDGE)
@@ -33,10 +35,12 @@ def _setting(
     nodes: str | tuple[str, ...],
     limits: tuple[float, float] | None = None,
     live: bool = False,
+    choices: tuple[str, ...] = (),
 ) -> Any:
     """`nodes` are those that read the setting; a `live` one may change while they run."""
     nodes = (nodes,) if isinstance(nodes, str) else nodes
-    return field(default=default, metadata={"meaning": meaning, "nodes": nodes, "limits": limits, "live": live})
+    about = {"meaning": meaning, "nodes": nodes, "limits": limits, "live": live, "choices": choices}
+    return field(default=default, metadata=about)
 
 
 def _size(name: str) -> Any:
@@ -47,8 +51,11 @@ def _size(name: str) -> Any:
 class Settings:
     """The detector's settings. A value of the wrong type or out of range is refused by name."""
 
+    method: str = _setting(DEFAULT, "How to detect: our way, or either paper's", COMPOSED, choices=METHODS)
     model: str = _setting("", "Model folder written by `train`; empty for the shipped models", _NETWORKED)
     threads: int = _setting(1, "Threads for each network", _NETWORKED, (1, 64))
+    provider: str = _setting("cpu", "What runs the networks", _NETWORKED, choices=("cpu", "cuda", "tensorrt"))
+    int8: bool = _setting(True, "On the CPU, run the proposer in 8-bit integers", COMPENSATOR)
     mask: str = _setting("", "Image in the camera's shape, black where propellers or an overlay hide the view", BUFFER)
     max_gap_s: float = _setting(
         1.0, "Longer without a new picture is a break, which ends all tracks", (BUFFER, STABILIZER), (0.05, 60)
@@ -97,7 +104,7 @@ class Settings:
     )
     caution_spans: float = _setting(18.0, "A miss by fewer of its spans is a close pass", TRACKER, (1, 500), True)
 
-    autopilot: str = _setting("", "`px4` or `ardupilot`", BRIDGE)
+    autopilot: str = _setting("", "The autopilot to tell", BRIDGE, choices=AUTOPILOTS)
     mavros: str = _setting("/mavros", "MAVROS's namespace", BRIDGE)
     geoid_file: str = _setting(
         "/usr/share/GeographicLib/geoids/egm96-5.pgm", "EGM96 grid, for want of `altitude`", BRIDGE
@@ -108,6 +115,31 @@ class Settings:
     obstacle_range_m: float = _setting(100.0, "The sectors' range when there is no lidar", BRIDGE, (1, 650))
     height_band_m: float = _setting(10.0, "Only targets this near in height fill a sector", BRIDGE, (0.1, 500), True)
 
+    compensator: str = _setting("cnn", "st_cubes: what centres the patches", COMPOSED, choices=COMPENSATORS)
+    cube_classifier: str = _setting("hog3d", "st_cubes: what scores the cubes", COMPOSED, choices=CUBE_CLASSIFIERS)
+    cube_px: int = _setting(28, "st_cubes: the side of a cube's patches", COMPOSED, (28, 40))
+    cube_frames: int = _setting(7, "st_cubes: the frames in a cube", COMPOSED, (4, 11))
+    adjust_scale: bool = _setting(True, "st_cubes: regress each window's size, and try half the scales", COMPOSED)
+
+    segmenter: str = _setting(
+        "differencing", "ground_movers: what finds motion", COMPOSED, choices=("differencing", "tensor_voting", "gpca")
+    )
+    ground_classes: str = _setting(
+        "grass,road,land,shadow", "ground_movers: the scene classes that give homography points, or `any`", COMPOSED
+    )
+    mover_classes: str = _setting(
+        "road,shadow,vehicle,object", "ground_movers: the scene classes that a mover may be on, or `any`", COMPOSED
+    )
+    mover_class_share: float = _setting(0.1, "ground_movers: more than this share must be on them", COMPOSED, (0, 0.99))
+    mover_vehicle_px: int = _setting(0, "ground_movers: a mover's fewest pixels labelled vehicle", COMPOSED, (0, 10**6))
+    mover_lag_frames: int = _setting(4, "ground_movers: frames between the two that are compared", COMPOSED, (1, 30))
+    mover_threshold: int = _setting(25, "ground_movers: a greater change of grey level is motion", COMPOSED, (1, 254))
+    mover_min_px: int = _setting(40, "ground_movers: a mover's least area", COMPOSED, (1, 10**6))
+    mover_max_px: int = _setting(40_000, "ground_movers: its greatest area", COMPOSED, (1, 10**8))
+    mover_persistence: float = _setting(
+        1.5, "ground_movers: frames that its pixels must have moved for, on average", COMPOSED, (0, 10)
+    )
+
     def __post_init__(self) -> None:
         for declared in fields(self):
             kind: Any
@@ -117,11 +149,16 @@ class Settings:
             if limits:
                 wanted += f" from {limits[0]:g} to {limits[1]:g}"
                 valid = valid and limits[0] <= value <= limits[1]
+            if choices := declared.metadata["choices"]:
+                value, wanted = value.strip().lower() if isinstance(value, str) else value, " or ".join(choices)
+                valid = valid and value in (declared.default, *choices)
             if not valid:
                 raise InputError(f"setting {declared.name} must be {wanted}, not {value!r}")
             object.__setattr__(self, declared.name, kind(value))
-        if self.autopilot.lower() not in ("", *AUTOPILOTS):
-            raise InputError(f"setting autopilot must be {' or '.join(AUTOPILOTS)}, not {self.autopilot!r}")
+        if self.autopilot and self.method == GROUND_MOVERS:
+            raise InputError(f"the method {GROUND_MOVERS} sees no aircraft, so it must not feed an autopilot")
+        if self.mover_min_px > self.mover_max_px:
+            raise InputError(f"setting mover_min_px must be at most mover_max_px, not {self.mover_min_px}")
         if 0 < self.hfov_deg < MIN_HFOV_DEG:
             raise InputError(
                 f"setting hfov_deg must be 0, or from {MIN_HFOV_DEG} to 170 degrees, not {self.hfov_deg:g}"

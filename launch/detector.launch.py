@@ -14,7 +14,7 @@ from flying_object_detector.errors import BAD_INPUT, InputError
 from flying_object_detector.io.settings_file import parse_assignments, read_settings
 from flying_object_detector.io.topics import camera_info_beside
 from flying_object_detector.ros.environment import large_image_profile
-from flying_object_detector.settings import BRIDGE, BUFFER, COMPOSED, STAGES, Settings
+from flying_object_detector.settings import BRIDGE, BUFFER, COMPOSED, DEFAULT, STAGES, Settings
 from launch import LaunchDescription
 
 PACKAGE = "flying_object_detector"
@@ -68,7 +68,7 @@ def _actions(context):
     actions, image = _source(given, settings, node)
     imu = given["imu"] or (f"{settings.mavros.rstrip('/')}/imu/data" if settings.autopilot else "imu")
     inputs = [("image", image), ("camera_info", given["camera_info"] or camera_info_beside(image)), ("imu", imu)]
-    names = [COMPOSED] if _flag(given, "composed") else list(STAGES)
+    names = [COMPOSED] if _flag(given, "composed") or settings.method != DEFAULT else list(STAGES)
     names += ["debug_image"] * (_flag(given, "debug_image") or _flag(given, "rviz")) + [BRIDGE] * bool(
         settings.autopilot
     )

@@ -51,7 +51,7 @@ extras() {
   echo "Installing the test and training packages into .venv"
   # The version that the shipped models were trained with. A torch that is already there is kept.
   "$python" -c 'import torch' 2>/dev/null || install torch==2.13.0
-  install_package '.[train,matlab,test]'
+  install_package '.[train,published,matlab,test]'
 }
 
 build() {

@@ -13,6 +13,7 @@ from ..geometry import centres_of
 from ..lens import Lens, bearing_axes, bearing_of
 from ..runtime import Network
 from ..settings import Settings
+from ..stages.tracker import Tracker
 from .bearing import BearingHistory, Turning
 from .growth import Growth, View
 from .sizes import span_quantiles
@@ -33,21 +34,19 @@ class _Watch:
     approach: Approach = field(default_factory=Approach)
 
 
-class Assessor:
-    """Keeps a short history of every track."""
+class AssessingTracker(Tracker):
+    """A tracker that keeps a short history of every track, and of the candidates that may become one."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        super().__init__(settings)
         self._network = Network("growth", settings)
         self._by_track: dict[int, _Watch] = {}
         self._by_lead: dict[int, _Watch] = {}
-        self._index = 0
-        self.looming: list[int] = []  # the leads of the last frame's untracked candidates on a collision course
 
-    def __call__(self, tracks: list[Track], found: Detections, motion: CameraMotion) -> list[Track]:
+    def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
         if motion.since(self._index) is None:
             self._by_track, self._by_lead = {}, {}
-        self._index, self.looming, leads = motion.index, [], found.leads.tolist()
+        tracks, self.looming, leads = super().__call__(found, motion), [], found.leads.tolist()
         lens = motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
         holders = {track.detection: track.id for track in tracks}
         by_lead, by_track = {}, {track.id: self._by_track.get(track.id) for track in tracks}

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import logging
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..errors import BAD_INPUT, INTERRUPTED, InputError, one_line
-
-PROGRAM = "flying-object-detector"
-TRAINING_MODULES = ("torch", "onnx", "onnxscript", "av")
-ROS_MODULES = ("rclpy", "vision_msgs", "sensor_msgs", "flying_object_detector.msg")
+from ..errors import BAD_INPUT, INTERRUPTED, PROGRAM, InputError, needs, one_line
+from ..settings import DEFAULT, METHODS
+from .options import start_logging
 
 
 class _Parser(argparse.ArgumentParser):
@@ -23,6 +20,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _add_settings(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--method", type=str.lower, choices=METHODS, help="the detection method")
     command.add_argument("--model", metavar="DIR", help="a model folder written by train")
     command.add_argument("--threads", type=int, metavar="N", help="threads for each network and for OpenCV (1)")
     command.add_argument("--settings", type=Path, metavar="FILE", help="a YAML file of settings")
@@ -48,11 +46,13 @@ def parser() -> argparse.ArgumentParser:
         "--video", type=Path, metavar="PATH", help="write an annotated video; a folder for several inputs"
     )
     detect.add_argument("--bag", type=Path, metavar="DIR", help="write DIR/<input stem>, a ROS 2 bag of the detections")
+    detect.add_argument("--trajectory", type=Path, metavar="DIR", help="plot DIR/<input stem>.png, each track in 3D")
+    detect.add_argument("--size-m", type=float, metavar="S", help="the targets' true size, for --trajectory")
+    detect.add_argument("--jobs", type=int, metavar="N", help="most inputs processed at once (one for each core)")
     detect.add_argument("--min-score", type=float, metavar="S", help="hide unconfirmed detections below this score")
     detect.add_argument("--hfov-deg", type=float, metavar="D", help="horizontal field of view, for angles and range")
     detect.add_argument("--fps", type=float, metavar="F", help="frame rate of an image folder (30); retimes a video")
     detect.add_argument("--topic", help="the image topic of a bag that has several")
-    detect.add_argument("--method", choices=["default"], default="default", help="the detection method")
     _add_settings(detect)
 
     evaluate = commands.add_parser("evaluate", help="score results against labels")
@@ -76,12 +76,14 @@ def parser() -> argparse.ArgumentParser:
     train.add_argument(
         "--effort", type=float, default=1.0, metavar="X", help="multiply the data and the steps by this (1)"
     )
+    train.add_argument("--method", type=str.lower, choices=METHODS, default=DEFAULT, help="whose models to train")
     train.add_argument("--seed", type=int, default=0)
     train.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
 
     benchmark = commands.add_parser("benchmark", help="time the detector, or test its warnings, on this machine")
     benchmark.add_argument("inputs", type=Path, nargs="*", metavar="INPUT", help="footage; a generated flight if none")
-    benchmark.add_argument("--size", default="1280x720", metavar="WxH", help="resize the footage to this")
+    benchmark.add_argument("--size", metavar="WxH,...", help="resize the footage to each of these (640x480 to 4K)")
+    benchmark.add_argument("--targets", type=int, default=0, metavar="N", help="add N aircraft to the footage")
     benchmark.add_argument("--frames", type=int, default=150, metavar="N", help="frames taken from each input (150)")
     kind = benchmark.add_mutually_exclusive_group()
     kind.add_argument("--peer", type=Path, metavar="FILE", help="also time this ONNX detector")
@@ -89,6 +91,7 @@ def parser() -> argparse.ArgumentParser:
     kind.add_argument(
         "--encounters", type=int, metavar="N", help="fly N encounters over the inputs' backgrounds instead"
     )
+    benchmark.add_argument("--composed", action="store_true", help="with --nodes, the composed node")
     benchmark.add_argument("--seconds", type=float, default=20.0, help="how long to feed the nodes (20)")
     benchmark.add_argument("--seed", type=int, default=0, help="of the encounters")
     _add_settings(benchmark)
@@ -98,7 +101,7 @@ def parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
     options = parser().parse_args(arguments)
-    logging.basicConfig(format=f"{PROGRAM}: %(message)s")
+    start_logging()
     try:
         return int(importlib.import_module(f".{options.command}", __package__).run(options))
     except KeyboardInterrupt:
@@ -106,13 +109,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         problem = one_line(error)
     except ModuleNotFoundError as error:
-        if error.name not in TRAINING_MODULES + ROS_MODULES:
-            raise
-        remedy = (
-            "install the package's `train` extra"
-            if error.name in TRAINING_MODULES
-            else "source a built ROS 2 workspace, or run `make demo` in a clone"
-        )
-        problem = f"{options.command} needs {error.name}: {remedy}"
+        problem = f"{options.command} {needs(error)}"
     print(f"{PROGRAM}: error: {problem}", file=sys.stderr)
     return BAD_INPUT

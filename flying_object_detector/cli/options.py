@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 from argparse import Namespace
 
 import cv2
 
+from ..errors import PROGRAM
 from ..io.settings_file import parse_assignments, read_settings
 from ..settings import Settings
 
-SHORTHANDS = ("model", "threads", "min_score", "hfov_deg")
+SHORTHANDS = ("method", "model", "threads", "min_score", "hfov_deg")
+
+
+def start_logging() -> None:
+    """Warnings and errors go to standard error, after the program's name."""
+    logging.basicConfig(format=f"{PROGRAM}: %(message)s")
 
 
 def settings_of(options: Namespace) -> Settings:

@@ -22,10 +22,15 @@ class Outputs(NamedTuple):
     mot: Path | None
     video: Path | None
     bag: Path | None
+    trajectory: Path | None
 
 
 def plan_outputs(options: Namespace) -> list[Outputs]:
     """Each input's outputs."""
+    if bool(options.trajectory) != (options.size_m is not None) or (
+        options.trajectory and not 0 < options.size_m <= 100
+    ):
+        raise InputError("--trajectory and --size-m go together, and the size must be above 0 and at most 100")
     plans = [_outputs(name_of(path), options) for path in options.inputs]
     kept = {path: "an input" for path in options.inputs if path.exists()}
     kept |= {labels: "an input's labels" for path in list(kept) if (labels := labels_beside(path.resolve()))}
@@ -46,6 +51,8 @@ def plan_outputs(options: Namespace) -> list[Outputs]:
             raise InputError(f"{plan.mot} is where the labels of {path} belong; give --mot another folder")
         if plan.mot and plan.mot.exists() and not run_file(plan.mot).exists() and _holds_labels(plan.mot):
             raise InputError(f"{plan.mot} holds labels or other text, not results; give --mot another folder")
+        if plan.trajectory and path.is_dir() and plan.trajectory.parent.resolve() == path.resolve():
+            raise InputError(f"{plan.trajectory} would become a frame of {path}; give --trajectory another folder")
         if plan.bag and plan.bag.exists():
             raise InputError(f"{plan.bag} exists, and a bag is never overwritten")
     return plans
@@ -57,7 +64,8 @@ def _outputs(name: str, options: Namespace) -> Outputs:
         video = video / f"{name}.mp4"
     elif video and len(options.inputs) > 1:
         raise InputError(f"with several inputs --video takes a folder, not {video}")
-    return Outputs(options.mot and options.mot / f"{name}.txt", video, options.bag and options.bag / name)
+    plot = options.trajectory and options.trajectory / f"{name}.png"
+    return Outputs(options.mot and options.mot / f"{name}.txt", video, options.bag and options.bag / name, plot)
 
 
 def _identity(path: Path) -> object:

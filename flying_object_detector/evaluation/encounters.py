@@ -75,14 +75,16 @@ def told_the_size(settings: Settings, target: Aircraft) -> Settings:
     return replace(settings, hfov_deg=HFOV_DEG).updated({f"{name}_size_m": target.span_m for name in CLASSES})
 
 
-def fly(encounter: Encounter, scenery: Scenery, settings: Settings) -> Outcome:
-    """Run one encounter."""
-    cv2.setNumThreads(settings.threads)
-    pipeline, times_s, tracks, in_view = Pipeline(told_the_size(settings, encounter.target())), [], [], []
-    for time_s, image, box in encounter.frames(scenery):
+def fly(encounter: Encounter, sceneries: list[Scenery], settings: Settings) -> Outcome:
+    """Run one encounter, over the scenery that it picks."""
+    pipeline, times_s, boxes, seen = Pipeline(told_the_size(settings, encounter.target())), [], [], []
+    for time_s, image, box in encounter.frames(sceneries[encounter.scenery_number % len(sceneries)]):
         times_s.append(-time_s)
-        tracks.append(track_on(pipeline(image, time_s).tracks, box))
-        in_view.append(box is not None and inside(centres_of(box), *SIZE))
+        boxes.append(box)
+        seen += [result.tracks for result in pipeline.feed(image, time_s)]
+    seen += [result.tracks for result in pipeline.finish()]
+    tracks = [track_on(*pair) for pair in zip(seen, boxes, strict=True)]
+    in_view = [box is not None and inside(centres_of(box), *SIZE) for box in boxes]
     return Outcome(encounter, np.array(times_s), tracks, np.array(in_view))
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections import deque
 
 import cv2
+import numpy as np
 from sensor_msgs.msg import Image
 
 from flying_object_detector import msg
 
-from ..datatypes import Array, Detections, Frame, Track
+from ..datatypes import Array, Frame, Track
 from ..io.drawing import annotated
 from .conversions import fill_image, read
 from .node import NEWEST, RESULTS, DetectorNode, run
@@ -51,7 +52,7 @@ class DebugImageNode(DetectorNode):
         frame = next((one for one in self._frames if one.index == tracks.index), None)
         found = next((one for one in self._candidates if one.motion.index == tracks.index), None)
         if frame and found:
-            boxes, self._tracks = read(Detections, found).boxes[: found.reported], None
+            boxes, self._tracks = np.reshape(found.boxes, (-1, 4))[: found.reported], None
             drawn = annotated(
                 _coloured(read(Frame, frame)), boxes, [read(Track, one) for one in tracks.tracks], tracks.state
             )

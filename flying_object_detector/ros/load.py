@@ -13,14 +13,16 @@ from flying_object_detector import msg
 from ..datatypes import Array
 from ..evaluation.timing import summary_ms
 from ..io.encodings import seconds_of
-from ..settings import Settings
+from ..settings import STAGES, Settings
 from .rig import EVERYTHING, Rig
 
 SETTLED_SHARE = 0.1  # of the run; memory is first read after this
 DRAIN_S = 1.0
 
 
-def feed_nodes(images: list[Array], rate_hz: float, seconds: float, settings: Settings) -> dict[str, Any]:
+def feed_nodes(
+    images: list[Array], rate_hz: float, seconds: float, settings: Settings, composed: bool
+) -> dict[str, Any]:
     """Publish the images back and forth for a time, and report what came out on `tracks`."""
     order, count, ages_ms = images + images[-2:0:-1], max(1, round(seconds * rate_hz)), []
 
@@ -30,7 +32,7 @@ def feed_nodes(images: list[Array], rate_hz: float, seconds: float, settings: Se
 
     with Rig() as rig:
         rig.node.create_subscription(msg.Tracks, "tracks", arrived, EVERYTHING)
-        rig.start(parameters=asdict(settings))
+        rig.start(["composed"] if composed else STAGES, asdict(settings))
         rig.warm_up(images[0])
         rig.spin(DRAIN_S)
         ages_ms.clear()

@@ -17,8 +17,8 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from ..errors import BAD_INPUT, InputError, one_line
-from ..settings import Settings
+from ..errors import BAD_INPUT, InputError, needs, one_line
+from ..settings import COMPOSED, DEFAULT, STAGES, Settings
 from .environment import large_image_profile
 from .health import ERROR, REPORT_S, WARN, Health
 from .parameters import Parameters
@@ -36,6 +36,8 @@ class DetectorNode(Node):
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.stages: list[Any] = []  # each is handed the settings when they change
         self._settings = Parameters(self, [name] if roles is None else roles, self._apply)
+        if name in STAGES and self.settings.method != DEFAULT:
+            raise InputError(f"the method {self.settings.method} runs in the composed node, {COMPOSED}, not in {name}")
         self.health = Health(self)
         self.waiting_for: Callable[[], str] = str
         cv2.setNumThreads(self.settings.threads)
@@ -107,6 +109,8 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> NoReturn:
         node.destroy_node()
     except (InputError, OSError) as error:
         _refuse(error)
+    except ModuleNotFoundError as error:
+        _refuse(InputError(f"this node {needs(error)}"))
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_IGN)  # Ctrl-C arrives twice under launch

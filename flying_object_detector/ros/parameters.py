@@ -32,7 +32,9 @@ class Parameters:
             if set(about["nodes"]) & set(roles):
                 descriptor = ParameterDescriptor(
                     description=about["meaning"],
-                    additional_constraints="from {:g} to {:g}".format(*about["limits"]) if about["limits"] else "",
+                    additional_constraints="from {:g} to {:g}".format(*about["limits"])
+                    if about["limits"]
+                    else " or ".join(about["choices"]),
                     read_only=not about["live"],
                     dynamic_typing=True,  # people write 1 for 1.0
                 )

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from flying_object_detector import msg
 
-from ..avoidance.assessor import Assessor
+from ..avoidance.assessor import AssessingTracker
 from ..datatypes import CameraMotion, Detections
 from ..settings import TRACKER
-from ..stages.tracker import Tracker
 from .conversions import read
 from .node import DetectorNode, run
 from .outputs import TrackOutput
@@ -18,14 +17,13 @@ class TrackerNode(DetectorNode):
 
     def __init__(self) -> None:
         super().__init__(TRACKER)
-        self._track, self._assess, self._output = Tracker(self.settings), Assessor(self.settings), TrackOutput(self)
-        self.stages += [self._track, self._assess]
+        self._track, self._output = AssessingTracker(self.settings), TrackOutput(self)
+        self.stages.append(self._track)
         self.listen(msg.Candidates, "candidates", self._process)
 
     def _process(self, message: msg.Candidates) -> CameraMotion:
         candidates, motion = read(Detections, message), read(CameraMotion, message.motion)
-        tracks = self._track(candidates, motion, self._assess.looming)
-        self._output.publish(message.header, motion, self._assess(tracks, candidates, motion))
+        self._output.publish(message.header, motion, self._track(candidates, motion))
         return motion
 
 

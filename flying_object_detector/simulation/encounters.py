@@ -84,7 +84,7 @@ class Encounter:
         """Whether it should raise a warning."""
         return self.kind != "near_miss"
 
-    def frames(self, scenery: Scenery) -> Iterator[tuple[float, Array, Array | None]]:
+    def frames(self, scenery: Scenery, start_s: float = START_S) -> Iterator[tuple[float, Array, Array | None]]:
         """Each frame's time, its grey image, and the target's box."""
         rng, (height, width) = np.random.default_rng([self.seed, self.number, 1]), scenery.image.shape
         photograph = Lens.of_view(PHOTOGRAPH_HFOV_DEG, width, height).matrix
@@ -96,7 +96,7 @@ class Encounter:
             rng.uniform(0, 7, 3),
         )
         target, grain = self.target(), rng.standard_normal((SIZE[1] + 64, SIZE[0] + 64), np.float32)
-        for time_s in np.arange(-START_S * self.fps, -END_S * self.fps + 1) / self.fps:
+        for time_s in np.arange(-start_s * self.fps, -END_S * self.fps + 1) / self.fps:
             yaw, pitch, roll = sway * np.sin(rates * time_s + phases) + rng.normal(0, 0.001, 3)
             camera = Camera.posed(np.zeros(3), (yaw, pitch + np.clip(dip, -0.15, 0.15), roll), SIZE, HFOV_DEG)
             matrix, flags = (

@@ -89,7 +89,7 @@ class World:
     def _sky(self, camera: Camera, to_world: Array, up: Array) -> Array:
         """The sky is smooth, so it is drawn at half size."""
         half = cv2.resize(up, None, fx=0.5, fy=0.5).clip(0)
-        matrix = _to_plane(camera, to_world, CLOUD_BASE_M, CLOUD_METRES_PER_TEXEL) @ scaling(2, 2)
+        matrix = to_plane(camera, to_world, CLOUD_BASE_M, CLOUD_METRES_PER_TEXEL) @ scaling(2, 2)
         cloud = _sample(self._clouds, matrix, half.shape[::-1])[..., None]
         blue = np.minimum(half * 3.5, 1)[..., None]
         sky = self._haze.astype(np.float32) + blue * (self._zenith - self._haze).astype(np.float32)
@@ -98,7 +98,7 @@ class World:
 
     def _terrain(self, camera: Camera, to_world: Array, distance_m: Array) -> Array:
         """The ground, from coarser copies of its texture where one pixel spans many metres."""
-        matrix = _to_plane(camera, to_world, 0.0, METRES_PER_TEXEL)
+        matrix = to_plane(camera, to_world, 0.0, METRES_PER_TEXEL)
         footprint = distance_m * np.sqrt(distance_m / np.float32(camera.position[2] * camera.matrix[0, 0] ** 2))
         level = np.log2(footprint / np.float32(METRES_PER_TEXEL)) + 0.8
         image = _sample(self._ground[0], matrix, camera.size)
@@ -130,7 +130,7 @@ class _Thing:
     tint: Array
 
 
-def _to_plane(camera: Camera, to_world: Array, height_m: float, metres_per_texel: float) -> Array:
+def to_plane(camera: Camera, to_world: Array, height_m: float, metres_per_texel: float) -> Array:
     """The homography from the image to the texture of a level plane."""
     x, y, z = camera.position
     plane = np.array([[height_m - z, 0, x], [0, height_m - z, y], [0, 0, metres_per_texel]])

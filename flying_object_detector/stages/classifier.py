@@ -18,6 +18,12 @@ NEW_LEAD_LOGIT = -2.0  # most new leads are clutter
 NEW_LEAD_S = 0.07  # that doubt counts for this much footage
 
 
+def proposer_logits(cubes: Cubes) -> Array:
+    """On the classifier's scale: focal loss leaves the proposer's own about half as large."""
+    scores = cubes.proposal_scores.clip(1e-4, 1 - 1e-4)
+    return 2 * np.log(scores / (1 - scores))
+
+
 class Classifier:
     """Scores cubes. A verdict includes the recent ones on the same lead, so that one odd frame decides little."""
 
@@ -28,12 +34,15 @@ class Classifier:
         self._index, self._stamp_s = 0, 0.0
 
     def __call__(self, cubes: Cubes, motion: CameraMotion) -> ScoredCubes:
-        output = self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 1 + len(CLASSES)))
-        proposed = cubes.proposal_scores.clip(1e-4, 1 - 1e-4)
-        logits = (1 - PROPOSER_SHARE) * output[:, 0] + PROPOSER_SHARE * 2 * np.log(proposed / (1 - proposed))
+        output = self.judged(cubes)
+        logits = (1 - PROPOSER_SHARE) * output[:, 0] + PROPOSER_SHARE * proposer_logits(cubes)
         logits = (1 - MEMORY_SHARE) * logits + MEMORY_SHARE * self._running(cubes.leads, logits, motion)
         odds = np.exp(output[:, 1:].astype(float) - output[:, 1:].max(1, keepdims=True))
         return ScoredCubes(**vars(cubes), scores=sigmoid(logits), class_scores=odds / odds.sum(1, keepdims=True))
+
+    def judged(self, cubes: Cubes) -> Array:
+        """The network's logits: that each cube flies, then for each class."""
+        return self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 1 + len(CLASSES)))
 
     def _running(self, leads: Array, logits: Array, motion: CameraMotion) -> Array:
         elapsed_s = motion.stamp_s - self._stamp_s

@@ -26,8 +26,8 @@ MIN_CONTRAST = 3
 class FrameBuffer:
     """Turns grey, BGR or BGRA images into numbered frames, and notices when the camera has stopped seeing."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, thumbnail_px: int = THUMBNAIL_PX) -> None:
+        self.settings, self._thumbnail_px = settings, thumbnail_px
         self._visible = _read_mask(settings.mask) if settings.mask else None
         self._to_eight_bits = ToneMapper()
         self._index, self._changed_s = 0, 0.0
@@ -49,8 +49,8 @@ class FrameBuffer:
             lens = Lens.of_view(self.settings.hfov_deg, width, height)
         orientation = None if attitude is None else attitude @ mounting(self.settings)
         self._index += 1
-        view = self._view(grey, stamp_s)
-        return Frame(self._index, float(stamp_s), grey, thumbnail_of(image), view, self._visible, lens, orientation)
+        view, thumbnail = self._view(grey, stamp_s), thumbnail_of(image, self._thumbnail_px)
+        return Frame(self._index, float(stamp_s), grey, thumbnail, view, self._visible, lens, orientation)
 
     def _view(self, grey: Array, stamp_s: float) -> str:
         # Even a still scene changes a little from frame to frame, unless the camera has hung.
@@ -71,9 +71,9 @@ def _read_mask(name: str) -> Array:
     return visible
 
 
-def thumbnail_of(image: Array) -> Array:
+def thumbnail_of(image: Array, long_side_px: int = THUMBNAIL_PX) -> Array:
     """A small BGR copy in the size that the scene labeller reads."""
-    steps = THUMBNAIL_PX / THUMBNAIL_STEP_PX / max(image.shape[:2])
+    steps = long_side_px / THUMBNAIL_STEP_PX / max(image.shape[:2])
     height, width = (max(1, round(side * steps)) * THUMBNAIL_STEP_PX for side in image.shape[:2])
     # Averaging every source pixel would cost ten times as much as averaging these samples.
     small = cv2.resize(cv2.resize(image, (2 * width, 2 * height)), (width, height), interpolation=cv2.INTER_AREA)

@@ -42,13 +42,18 @@ def estimate_step(previous: Array, current: Array, allowed: Array, visible: Arra
     firm = looked_up(allowed, points, previous.shape[::-1])
     if firm.sum() >= MIN_ALLOWED_POINTS:
         points = points[firm]
-    if len(points) < MIN_SIMILARITY_POINTS:
-        return STILL
+    moved, found = followed(previous, current, points)
+    return _fit(points[found], moved[found], min(current.shape))
+
+
+def followed(previous: Array, current: Array, points: Array) -> tuple[Array, Array]:
+    """Where KLT finds some points again, and which of them it found."""
+    if not len(points):
+        return points, np.empty(0, bool)
     moved, found, _ = cv2.calcOpticalFlowPyrLK(
         previous, current, points, points.copy(), winSize=KLT_WINDOW, maxLevel=KLT_LEVELS, criteria=KLT_STOP
     )
-    found = found.ravel() > 0
-    return _fit(points[found], moved[found], min(current.shape))
+    return moved, found.ravel() > 0
 
 
 def _grid_corners(image: Array) -> Array:
@@ -70,13 +75,13 @@ def _fit(points: Array, moved: Array, short_side: int) -> Step:
     if len(points) >= MIN_HOMOGRAPHY_POINTS:
         # MAGSAC++ scores a model by its likelihood, as MLESAC does, without fixing the noise level.
         homography, mask = cv2.findHomography(points, moved, cv2.USAC_MAGSAC, INLIER_PX, maxIters=200)
-        if homography is not None and _plausible(homography):
+        if homography is not None and plausible(homography):
             inliers = points[mask.ravel() > 0]
             if len(inliers) >= MIN_HOMOGRAPHY_POINTS and _thickness(inliers) >= MIN_SPREAD * short_side:
                 return Step(homography, "homography", min(1.0, len(inliers) / GRID_CELLS))
     if len(points) >= MIN_SIMILARITY_POINTS:
         affine, mask = cv2.estimateAffinePartial2D(points, moved, ransacReprojThreshold=INLIER_PX, maxIters=200)
-        if affine is not None and _plausible(affine) and mask.sum() >= MIN_SIMILARITY_POINTS:
+        if affine is not None and plausible(affine) and mask.sum() >= MIN_SIMILARITY_POINTS:
             return Step(np.vstack([affine, (0, 0, 1)]), "similarity", min(1.0, int(mask.sum()) / GRID_CELLS))
     return STILL
 
@@ -86,5 +91,6 @@ def _thickness(points: Array) -> float:
     return float(np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T))[0], 0)))
 
 
-def _plausible(matrix: Array) -> bool:
+def plausible(matrix: Array) -> bool:
+    """Whether a camera could move so between two frames."""
     return bool(MAX_ZOOM**-2 < np.linalg.det(matrix[:2, :2]) < MAX_ZOOM**2)

@@ -23,7 +23,7 @@ class MotionCompensator:
     """Turns each stabilised frame into a few st-cubes."""
 
     def __init__(self, settings: Settings, weak_cubes: int = WEAK_CUBES) -> None:
-        self._propose, self._centre = Proposer(settings), Centring(settings)
+        self._propose, self.centre = Proposer(settings), Centring(settings)
         self._leads = LeadKeeper(settings.max_cubes, weak_cubes)
         self._history: dict[int, Pyramid] = {}
 
@@ -32,7 +32,7 @@ class MotionCompensator:
         leads = self._leads.choose(_in_view(self._propose(stack), stabilized.frame), stack.lags_s[1], stabilized.motion)
         fields_px = cube.fields_of(leads.boxes)
         guesses = centres_of(leads.boxes)[:, None] - leads.velocities[:, None] * stack.lags_s[:, None]
-        paths = self._centre(stack, guesses, fields_px)
+        paths = self.centre(stack, guesses, fields_px)
         shifts = paths[:, 1:] - paths[:, :1]
         boxes, velocities = boxes_around(paths[:, 0], leads.boxes[:, 2:]), _velocities(shifts, stack.lags_s[1:])
         self._leads.keep(leads, boxes, velocities)

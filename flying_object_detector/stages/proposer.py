@@ -9,10 +9,11 @@ import numpy as np
 
 from ..datatypes import Array, Rows
 from ..geometry import boxes_around
-from ..runtime import Network
+from ..runtime import Network, network_file
 from ..settings import Settings
 from .stack import Stack
 
+INT8_ROLE = "proposer_int8"  # the same network in integers, which a model folder may hold too
 FRAMES = 3
 STRIDE_PX = 8
 PADDING_PX = 32  # the network's coarsest stride
@@ -58,7 +59,8 @@ class Proposer:
     """Finds the few places in a frame that deserve a cube."""
 
     def __init__(self, settings: Settings) -> None:
-        self._network = Network("proposer", settings)
+        int8 = settings.int8 and settings.provider == "cpu" and network_file(INT8_ROLE, settings).exists()
+        self._network = Network(INT8_ROLE if int8 else "proposer", settings)
         self._most = 2 * settings.max_cubes
 
     def __call__(self, stack: Stack) -> Proposals:

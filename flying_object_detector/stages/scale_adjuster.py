@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..datatypes import Detections, ScoredCubes
+from ..datatypes import Array, Detections, ScoredCubes
 from ..geometry import boxes_around, centres_of, distinct
 from ..runtime import Network
 from ..settings import Settings
@@ -22,11 +22,12 @@ class ScaleAdjuster:
 
     def __call__(self, cubes: ScoredCubes) -> Detections:
         cubes = cubes[cubes.scores >= CANDIDATE_SCORE]
-        fitted = self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 4))
-        fields_px = cubes.context[:, cube.FIELD].astype(float)
-        boxes = boxes_around(centres_of(cubes.boxes) + fitted[:, :2] * fields_px, np.exp(fitted[:, 2:]) * fields_px)
-        present = cubes.patches[:, cube.CENTRED.start]
-        found = Detections(
-            boxes, cubes.scores, cubes.class_scores, cubes.velocities, cubes.leads, present, fields_px[:, 0]
-        )
+        boxes, fields_px = self.fitted(cubes), cubes.context[:, cube.FIELD.start].astype(float)
+        found = Detections.of(cubes, boxes, cubes.patches[:, cube.CENTRED.start], fields_px)
         return found[distinct(boxes, cubes.scores, SAME_OBJECT_PX)]
+
+    def fitted(self, cubes: ScoredCubes) -> Array:
+        """Each cube's tight box."""
+        output = self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 4))
+        fields_px = cubes.context[:, cube.FIELD].astype(float)
+        return boxes_around(centres_of(cubes.boxes) + output[:, :2] * fields_px, np.exp(output[:, 2:]) * fields_px)

@@ -14,8 +14,8 @@ from ..settings import Settings
 class SceneLabeller:
     """Turns a thumbnail into each class's share of each cell, from 0 to 255."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._network = Network("scene", settings)
+    def __init__(self, settings: Settings, role: str = "scene") -> None:
+        self._network = Network(role, settings)
 
     def __call__(self, thumbnail: Array) -> Array:
         logits = self._network(thumbnail.transpose(2, 0, 1)[None])[0].transpose(1, 2, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -15,7 +16,6 @@ from .orientation import orientation_after, steadied
 from .scene_labeller import SceneLabeller
 from .stack import Pyramid
 
-KLT_MAX_SIDE_PX = 512
 MEMORY_S = 1.0  # a later stage that falls further behind than this starts afresh
 MIN_MEMORY_FRAMES = 3  # a cube's worth, however slow the camera
 MAX_MEMORY_FRAMES = 128
@@ -25,27 +25,36 @@ UNSTEADY = [SCENE_CLASSES.index(name) for name in ("sky", "water", "object")]
 class SceneStabilizer:
     """Adds camera motion and scene labels to each frame."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self._label = SceneLabeller(settings)
+    klt_max_side_px = 512
+
+    def __init__(self, settings: Settings, label: Callable[[Array], Array] | None = None) -> None:
+        self.settings, self.label = settings, label or SceneLabeller(settings)
         self._last: StabilizedFrame | None = None
         self._last_small: Array = np.empty(0)
         self._labelled_s = -math.inf
 
     def __call__(self, frame: Frame) -> StabilizedFrame:
-        level = max(0, math.ceil(math.log2(max(frame.grey.shape) / KLT_MAX_SIDE_PX)))
+        level = max(0, math.ceil(math.log2(max(frame.grey.shape) / self.klt_max_side_px)))
         small = Pyramid(frame.grey)[level]
         last = self._last if self._continues(frame) else None
         step = STILL
         if last:
-            step = estimate_step(self._last_small, small, last.scene[..., UNSTEADY].sum(2) < 128, frame.visible)
+            step = self.step(last, self._last_small, small)
             step = steadied(step._replace(homography=rescaled(step.homography, 2**level, 2**level)), last.frame, frame)
-        if last and frame.stamp_s - self._labelled_s < self.settings.scene_period_s - 1e-3:
+        if last and frame.stamp_s - self._labelled_s < self.labels_last_s() - 1e-3:
             scene = _carried(last, step.homography)
         else:
-            scene, self._labelled_s = self._label(frame.thumbnail), frame.stamp_s
+            scene, self._labelled_s = self.label(frame.thumbnail), frame.stamp_s
         self._last, self._last_small = StabilizedFrame(frame, _chained(frame, last, step), scene), small
         return self._last
+
+    def labels_last_s(self) -> float:
+        """For how long labels are carried along before the scene is labelled again."""
+        return self.settings.scene_period_s
+
+    def step(self, last: StabilizedFrame, previous: Array, current: Array) -> Step:
+        """The motion between small copies of the last frame and this one."""
+        return estimate_step(previous, current, last.scene[..., UNSTEADY].sum(2) < 128, last.frame.visible)
 
     def _continues(self, frame: Frame) -> bool:
         """Whether the frame follows on from the last, with no lost view and no jump in time, numbering or size."""

@@ -58,6 +58,11 @@ class Stack:
         pyramids = [history[index] for index in indices[chosen].tolist()]
         return cls(pyramids, indices[chosen], ages_s[chosen], np.linalg.inv(to_current))
 
+    @classmethod
+    def alone(cls, image: Pyramid) -> Stack:
+        """One frame, with no past."""
+        return cls([image], np.ones(1), np.zeros(1), np.eye(3)[None])
+
     def align(self, out: Array, level: int, left: int = 0, top: int = 0) -> None:
         """Fill `out`, (slots, height, width), with a window of a pyramid level, the background held still."""
         height, width = out.shape[1:]

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..datatypes import CLASSES, UNKNOWN, Array, CameraMotion, Detections, Track
+from ..datatypes import LABELS, UNKNOWN, Array, CameraMotion, Detections, Track
 from ..geometry import centres_of, inside, long_sides
 from ..settings import Settings
 from .following import Followed, assign, others
@@ -39,15 +38,15 @@ class Tracker:
         self.settings = settings
         self._tracks: _Tracks | None = None
         self._index, self._stamp_s, self._next_id = 0, 0.0, 1
+        self.looming: list[int] = []  # leads that grow on a steady bearing: evidence, where looks alone leave doubt
 
-    def __call__(self, found: Detections, motion: CameraMotion, looming: Sequence[int] = ()) -> list[Track]:
-        """`looming` are leads that grow on a steady bearing. That is evidence too, where looks alone leave doubt."""
+    def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
         homography, elapsed_s = motion.since(self._index), motion.stamp_s - self._stamp_s
         self._index, self._stamp_s = motion.index, motion.stamp_s
         tracks = self._started(found, np.empty(0, int))
         if self._tracks is not None and homography is not None:
             tracks = self._tracks.advanced(homography, elapsed_s)
-            tracks = self._updated(tracks, found, elapsed_s, looming)
+            tracks = self._updated(tracks, found, elapsed_s)
             lifetimes_s = np.where(tracks.ids > 0, self.settings.coast_s, TENTATIVE_S)
             in_view = inside(centres_of(tracks.boxes), motion.width, motion.height) | (tracks.detections >= 0)
             tracks = tracks[(tracks.unsupported_s <= lifetimes_s + 1e-6) & (in_view | (tracks.unseen_s < TENTATIVE_S))]
@@ -74,12 +73,12 @@ class Tracker:
             new.leads, new.scores, zeros, self._votes(new), zeros, zeros, rows,
         )  # fmt: skip
 
-    def _updated(self, tracks: _Tracks, found: Detections, elapsed_s: float, looming: Sequence[int]) -> _Tracks:
+    def _updated(self, tracks: _Tracks, found: Detections, elapsed_s: float) -> _Tracks:
         rows, columns = assign(_costs(tracks, found))
         seen, threshold = found[columns], self.settings.confirm_score
         # A certain detection adds its time in full, one at the threshold adds nothing, and a miss takes time away.
         scores = np.zeros(len(tracks))
-        scores[rows] = np.where(np.isin(seen.leads, looming), 1, seen.scores)
+        scores[rows] = np.where(np.isin(seen.leads, self.looming), 1, seen.scores)
         gains = np.maximum((scores - threshold) / (1 - threshold), -1) * min(elapsed_s, MAX_STEP_S)
         tracks = replace(
             tracks,
@@ -109,7 +108,7 @@ def _reported(tracks: _Tracks, row: int) -> Track:
         id=int(tracks.ids[row]),
         box=tuple(tracks.boxes[row].tolist()),
         score=float(tracks.scores[row]),
-        label=CLASSES[votes.argmax()] if votes.max() > MIN_CLASS_SHARE * votes.sum() else UNKNOWN,
+        label=LABELS[votes.argmax()] if votes.max() > MIN_CLASS_SHARE * votes.sum() else UNKNOWN,
         velocity=tuple(tracks.velocities[row].tolist()),
         age_s=float(tracks.age_s[row]),
         unseen_s=float(tracks.unseen_s[row]),

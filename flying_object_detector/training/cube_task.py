@@ -17,7 +17,7 @@ from ..geometry import centres_of, long_sides
 from ..settings import Settings
 from ..stages import cube_layout as cube
 from ..stages.motion_compensator import MotionCompensator
-from .networks import Model
+from .layers import Model
 from .shots import Shot
 from .truth import Truth
 

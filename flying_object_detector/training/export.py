@@ -6,6 +6,7 @@ import copy
 import logging
 import warnings
 from pathlib import Path
+from typing import TypeVar
 
 import onnx
 import torch
@@ -13,7 +14,9 @@ from onnx import numpy_helper
 from onnxscript.optimizer import remove_unused_nodes
 
 from ..errors import InputError
-from .networks import ARCHITECTURES, Model
+from .layers import Model
+
+ModelT = TypeVar("ModelT", bound=Model)
 
 OPSET = 18
 IR_VERSION = 8  # the oldest that holds this opset, so that older runtimes on robots open the files
@@ -24,7 +27,7 @@ def export(model: Model, role: str, folder: Path) -> None:
     model = copy.deepcopy(model).cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     example = model.example()
     free = torch.export.Dim.DYNAMIC
-    shapes = {name: {0: free, 2: free, 3: free} if name == "image" else {0: free} for name in example}
+    shapes = {name: dict.fromkeys(model.free_axes, free) for name in example}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -42,6 +45,11 @@ def export(model: Model, role: str, folder: Path) -> None:
     graph = network.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer, *graph.value_info):
         part.ClearField("metadata_props")  # stack traces, with the paths of the machine that trained it
+    save(network, role, folder)
+
+
+def save(network: onnx.ModelProto, role: str, folder: Path) -> None:
+    """Write a network under its role, whole or not at all."""
     network.ir_version = IR_VERSION
     onnx.helper.set_model_props(network, {"role": role})
     partial = folder / f"{role}.partial"
@@ -49,9 +57,9 @@ def export(model: Model, role: str, folder: Path) -> None:
     partial.replace(folder / f"{role}.onnx")
 
 
-def load(role: str, folder: Path) -> Model:
-    """The torch network whose export is `folder/<role>.onnx`."""
-    path, model = folder / f"{role}.onnx", ARCHITECTURES[role]()
+def load(model: ModelT, role: str, folder: Path) -> ModelT:
+    """Give a new torch network the weights of its export, `folder/<role>.onnx`."""
+    path = folder / f"{role}.onnx"
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
     for name, weights in model.state_dict().items():
         if name.endswith("num_batches_tracked"):

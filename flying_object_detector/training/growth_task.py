@@ -104,7 +104,7 @@ def _pair(subject: _Subject, shot: Shot, rng: np.random.Generator) -> tuple[Arra
             cv2.imencode(".jpg", window, (cv2.IMWRITE_JPEG_QUALITY, int(quality)))[1], cv2.IMREAD_GRAYSCALE
         )
         field_px = float(fields_of(np.append(centre, box * rng.lognormal(0, 0.18))))
-        alone = Stack([Pyramid(np.asarray(coded))], np.ones(1), np.zeros(1), np.eye(3)[None])
+        alone = Stack.alone(Pyramid(np.asarray(coded)))
         patches[which] = alone.cut(
             np.array(0), centre + rng.normal(0, 0.025 * field_px, 2), np.array(field_px), PATCH_PX
         )

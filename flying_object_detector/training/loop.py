@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from ..datatypes import Array
 from ..errors import InputError
+from .layers import Model
 from .muon import Muon
-from .networks import Model
 
 Batches = Callable[[np.random.Generator], Iterator[tuple[Array, ...]]]
 Loss = Callable[..., Tensor]  # takes the network's output, then the rest of the batch

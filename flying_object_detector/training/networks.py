@@ -9,19 +9,9 @@ from torch.nn import functional
 from ..datatypes import CLASSES, SCENE_CLASSES
 from ..stages import cube_layout as cube
 from ..stages.centring import CENTRING_PX
+from .layers import Model, block, dense, normalised
 
 DETAIL_GAIN = 4.0
-GREY_NOISE = 4.0  # added to a patch's contrast before dividing by it, so that bare sky stays flat
-
-
-def _block(inputs: int, outputs: int, stride: int = 1, kernel: int = 3, dilation: int = 1) -> nn.Sequential:
-    padding = dilation * (kernel // 2) if kernel % 2 else (kernel - stride) // 2
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-def _dense(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Flatten(), nn.Linear(inputs, outputs), nn.ReLU(inplace=True))
 
 
 def _working_type(tensor: Tensor) -> torch.dtype:
@@ -33,15 +23,6 @@ def _doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0)
 
 
-def _normalised(patches: Tensor) -> tuple[Tensor, Tensor]:
-    """Patches in units of their joint contrast, and that contrast and brightness as two features."""
-    patches = patches.float()
-    mean = patches.mean((1, 2, 3), keepdim=True)
-    patches = patches - mean
-    contrast = (patches * patches).mean((1, 2, 3), keepdim=True).sqrt() + GREY_NOISE
-    return patches / contrast, torch.cat([contrast.log() - 2.5, mean / 128 - 1], 1).flatten(1)
-
-
 def _with_differences(patches: Tensor, first: int) -> Tensor:
     """Replace the patches from `first` on by their differences from patch 0, which are small and need the gain."""
     return torch.cat([patches[:, :first], 2 * (patches[:, :1] - patches[:, first:])], 1)
@@ -51,24 +32,18 @@ def _compressed(values: Tensor) -> Tensor:
     return values.sign() * (values.abs() + 1).log()
 
 
-class Model(nn.Module):
-    """A network that can say what it is exported with."""
-
-    def example(self) -> dict[str, Tensor]:
-        """Inputs by name, in order."""
-        raise NotImplementedError
-
-
 class SceneLabeller(Model):
     """Thumbnail to scene-class logits at stride 4."""
 
-    def __init__(self) -> None:
+    free_axes = (0, 2, 3)
+
+    def __init__(self, classes: int = len(SCENE_CLASSES)) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_block(3, 16, 2, 4), _block(16, 32, 2))
-        self.middle = nn.Sequential(_block(32, 48, 2), _block(48, 48))
-        self.coarse = nn.Sequential(_block(48, 64, 2), _block(64, 64), _block(64, 64, dilation=2), _block(64, 48, 1, 1))
-        self.merge = _block(48, 32)
-        self.head = nn.Sequential(_block(32, 32, 1, 1), nn.Conv2d(32, len(SCENE_CLASSES), 1))
+        self.fine = nn.Sequential(block(3, 16, 2, 4), block(16, 32, 2))
+        self.middle = nn.Sequential(block(32, 48, 2), block(48, 48))
+        self.coarse = nn.Sequential(block(48, 64, 2), block(64, 64), block(64, 64, dilation=2), block(64, 48, 1, 1))
+        self.merge = block(48, 32)
+        self.head = nn.Sequential(block(32, 32, 1, 1), nn.Conv2d(32, classes, 1))
 
     def example(self) -> dict[str, Tensor]:
         return {"image": torch.randint(256, (2, 3, 96, 160), dtype=torch.uint8)}
@@ -82,33 +57,42 @@ class SceneLabeller(Model):
 class Proposer(Model):
     """Three aligned frames to a stride-8 map: centre logit, offset, log size and shift to the previous frame."""
 
+    free_axes = (0, 2, 3)
+
     def __init__(self) -> None:
         super().__init__()
         self.stem = nn.Conv2d(3, 16, 6, 4, 1, bias=False)
-        self.fine = nn.Sequential(nn.BatchNorm2d(16), nn.ReLU(inplace=True), _block(16, 32, 2, 4))
-        self.middle = nn.Sequential(_block(32, 48, 2), _block(48, 48))
-        self.coarse = nn.Sequential(_block(48, 64, 2), _block(64, 64), _block(64, 48, 1, 1))
-        self.merge = _block(48, 32, 1, 1)
-        self.head = nn.Sequential(_block(32, 32), _block(32, 32, 1, 1))
+        self.fine = nn.Sequential(nn.BatchNorm2d(16), nn.ReLU(inplace=True), block(16, 32, 2, 4))
+        self.middle = nn.Sequential(block(32, 48, 2), block(48, 48))
+        self.coarse = nn.Sequential(block(48, 64, 2), block(64, 64), block(64, 48, 1, 1))
+        self.merge = block(48, 32, 1, 1)
+        self.head = nn.Sequential(block(32, 32), block(32, 32, 1, 1))
         self.out = nn.Conv2d(32, 7, 1)
         self.out.bias = nn.Parameter(torch.tensor([-4.5, 0, 0, 0, 0, 0, 0]))
 
     def example(self) -> dict[str, Tensor]:
         return {"image": torch.randint(256, (2, 3, 96, 128), dtype=torch.uint8)}
 
-    def forward(self, image: Tensor) -> Tensor:
-        # The stem reads the frame and its differences from the past. Training forms them, as bfloat16 would lose
-        # them in a sum; the export folds them into the weights, which saves a pass over the frame.
-        mix = torch.tensor([[1.0, 0, 0], [3, -3, 0], [3, 0, -3]], device=image.device) / 64
+    def stem_over_frames(self) -> Tensor:
+        """The stem's filters over the frames themselves, which saves forming their differences."""
+        filters, mix = self._stem_over_differences()
+        return (filters[:, :, None] * mix[:, :, None, None]).sum(1)
+
+    def _stem_over_differences(self) -> tuple[Tensor, Tensor]:
+        """The stem's filters, and the mix that makes their input: the frame and its differences from the past."""
         # Brightness varies far more than detail does, and would drown it. So the frame's filters learn their
         # mean slowly and the rest quickly; without this the network hardly learns what does not move.
         plain = self.stem.weight[:, :1]
         mean = plain.mean((2, 3), keepdim=True)
-        weights = torch.cat([DETAIL_GAIN * (plain - mean) + mean / DETAIL_GAIN, self.stem.weight[:, 1:]], 1)
-        if self.training:
+        filters = torch.cat([DETAIL_GAIN * (plain - mean) + mean / DETAIL_GAIN, self.stem.weight[:, 1:]], 1)
+        return filters, torch.tensor([[1.0, 0, 0], [3, -3, 0], [3, 0, -3]], device=plain.device) / 64
+
+    def forward(self, image: Tensor) -> Tensor:
+        if self.training:  # bfloat16 would lose the differences in a sum
+            weights, mix = self._stem_over_differences()
             image = functional.conv2d(image.to(_working_type(image)), mix[..., None, None])
         else:
-            image, weights = image.float(), (weights[:, :, None] * mix[:, :, None, None]).sum(1)
+            image, weights = image.float(), self.stem_over_frames()
         stem = functional.conv2d(image, weights, stride=4, padding=1)
         fine = self.fine(stem)
         middle = self.middle(fine)
@@ -121,14 +105,14 @@ class Centring(Model):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _block(3, 32, 2, 4), _block(32, 32, 2), _block(32, 32), _dense(32 * 16, 64), nn.Linear(64, 2)
+            block(3, 32, 2, 4), block(32, 32, 2), block(32, 32), dense(32 * 16, 64), nn.Linear(64, 2)
         )
 
     def example(self) -> dict[str, Tensor]:
         return {"patches": torch.randint(256, (2, 3, CENTRING_PX, CENTRING_PX), dtype=torch.uint8)}
 
     def forward(self, patches: Tensor) -> Tensor:
-        return self.layers(_with_differences(_normalised(patches)[0], 2)) / 4
+        return self.layers(_with_differences(normalised(patches)[0], 2)) / 4
 
 
 class CubeModel(Model):
@@ -145,17 +129,17 @@ class CubeClassifier(CubeModel):
     def __init__(self) -> None:
         super().__init__()
         self.near = nn.Sequential(
-            _block(7, 32, 2, 4), _block(32, 48, 2), _block(48, 48), _block(48, 48), _block(48, 64, 2), _dense(1024, 128)
+            block(7, 32, 2, 4), block(32, 48, 2), block(48, 48), block(48, 48), block(48, 64, 2), dense(1024, 128)
         )
-        self.wide = nn.Sequential(_block(2, 16, 2, 4), _block(16, 32, 2), _block(32, 32, 2), _dense(512, 48))
-        self.values = nn.Sequential(_dense(29, 64), _dense(64, 48))
-        self.flying = nn.Sequential(nn.Dropout(0.1), _dense(128 + 48 + 48, 96), nn.Linear(96, 1))
+        self.wide = nn.Sequential(block(2, 16, 2, 4), block(16, 32, 2), block(32, 32, 2), dense(512, 48))
+        self.values = nn.Sequential(dense(29, 64), dense(64, 48))
+        self.flying = nn.Sequential(nn.Dropout(0.1), dense(128 + 48 + 48, 96), nn.Linear(96, 1))
         # Class follows site in real footage, so this head sees the object alone, without its surroundings.
-        self.kind = nn.Sequential(_dense(128, 64), nn.Linear(64, len(CLASSES)))
+        self.kind = nn.Sequential(dense(128, 64), nn.Linear(64, len(CLASSES)))
 
     def forward(self, patches: Tensor, context: Tensor) -> Tensor:
-        near, near_tone = _normalised(patches[:, : cube.VACATED.stop])
-        wide, wide_tone = _normalised(patches[:, cube.WIDE])
+        near, near_tone = normalised(patches[:, : cube.VACATED.stop])
+        wide, wide_tone = normalised(patches[:, cube.WIDE])
         near = self.near(_with_differences(near, cube.VACATED.start))
         lags, field = context[:, cube.LAGS], context[:, cube.FIELD]
         parallax = context[:, None, cube.PARALLAX] / (lags[:, 1:2, None] + 0.01)
@@ -174,14 +158,14 @@ class ScaleRegressor(CubeModel):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _block(7, 32, 2, 4), _block(32, 32, 2), _block(32, 32), _block(32, 48, 2), _dense(48 * 16, 96)
+            block(7, 32, 2, 4), block(32, 32, 2), block(32, 32), block(32, 48, 2), dense(48 * 16, 96)
         )
-        self.out = nn.Sequential(_dense(96 + 3, 64), nn.Linear(64, 4))
+        self.out = nn.Sequential(dense(96 + 3, 64), nn.Linear(64, 4))
 
     def forward(self, patches: Tensor, context: Tensor) -> Tensor:
         # Now and just before, wide, close up, then the vacated place, whose differences outline the object in clutter.
         chosen = [patches[:, :2], patches[:, cube.WIDE][:, :1], patches[:, cube.CLOSE], patches[:, cube.VACATED]]
-        views, tone = _normalised(torch.cat(chosen, 1))
+        views, tone = normalised(torch.cat(chosen, 1))
         features = [self.layers(_with_differences(views, 4)), tone, context[:, cube.FIELD].log() - 3.5]
         raw = self.out(torch.cat(features, 1))
         return torch.cat([raw[:, :2] / 8, raw[:, 2:] - 1], 1)
@@ -192,16 +176,16 @@ class GrowthRegressor(Model):
 
     def __init__(self) -> None:
         super().__init__()
-        self.each = nn.Sequential(_block(1, 16, 2, 4), _block(16, 32, 2), _block(32, 32))
-        self.both = nn.Sequential(_block(64, 64, 2), _block(64, 48), _dense(48 * 16, 128))
-        self.out = nn.Sequential(_dense(128 + 4, 96), nn.Linear(96, 4))
+        self.each = nn.Sequential(block(1, 16, 2, 4), block(16, 32, 2), block(32, 32))
+        self.both = nn.Sequential(block(64, 64, 2), block(64, 48), dense(48 * 16, 128))
+        self.out = nn.Sequential(dense(128 + 4, 96), nn.Linear(96, 4))
 
     def example(self) -> dict[str, Tensor]:
         patches = torch.randint(256, (2, 2, cube.PATCH_PX, cube.PATCH_PX), dtype=torch.uint8)
         return {"patches": patches, "fields": torch.rand(2, 2) + cube.MIN_FIELD_PX}
 
     def forward(self, patches: Tensor, fields: Tensor) -> Tensor:
-        (pair, tone), logs = _normalised(patches), fields.log()
+        (pair, tone), logs = normalised(patches), fields.log()
         features = self.both(torch.cat([self.each(pair[:, :1]), self.each(pair[:, 1:])], 1))
         raw = self.out(torch.cat([features, tone, logs - 3.5], 1)).float() / 2
         now, before = logs[:, :1], logs[:, 1:]

@@ -21,7 +21,7 @@ from ..stages.proposer import STRIDE_PX
 from ..stages.scene_labeller import scene_at
 from ..stages.stack import Stack
 from . import pool
-from .networks import Model
+from .layers import Model
 from .shots import Shot
 from .truth import Truth
 
@@ -33,6 +33,7 @@ AIRCRAFT_SHARE, MINED_SHARE = 0.55, 0.3
 STILL_SHARE, STILL_PX = 0.12, 16  # a smaller aircraft that does not move can be told only against sky
 MOVER_PX = 2.5  # over the frames that the proposer sees
 MINED_PER_SHOT = 4
+CALIBRATION_SHOTS = 100
 _CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
 
 # Channels of the target: the network's seven, then how much each kind of value counts in each cell.
@@ -45,6 +46,12 @@ def batches(folder: Path, model: Model, rng: np.random.Generator) -> Iterator[tu
     while True:
         images, targets = zip(*(_window(*pick, rng) for pick in islice(picks, BATCH)), strict=True)
         yield np.stack(images).transpose(0, 3, 1, 2), np.stack(targets)
+
+
+def calibration_images(folder: Path) -> Iterator[Array]:
+    """Whole inputs, which show the range of values that each layer meets."""
+    for path in sorted(folder.glob("*.pickle"))[:CALIBRATION_SHOTS]:
+        yield proposer.aligned_frames(Shot.load(path).stacks[-1], 0)
 
 
 def loss(maps: Tensor, target: Tensor) -> Tensor:

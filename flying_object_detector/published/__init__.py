@@ -1,0 +1,1 @@
+"""The two papers' own methods, as stages that can stand in for the default ones."""
