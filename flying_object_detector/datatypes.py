@@ -6,7 +6,7 @@ where the centre of pixel 0 is at 0. `geometry` converts between the two.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -33,10 +33,10 @@ class Rows:
     """A table: every field is an array with one row per object."""
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(next(iter(vars(self).values())))
 
     def __getitem__(self: RowsT, rows: Array | slice) -> RowsT:
-        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+        return type(self)(*[column[rows] for column in vars(self).values()])
 
     @classmethod
     def join(cls: type[RowsT], tables: list[RowsT]) -> RowsT:

@@ -38,7 +38,7 @@ def _no_stabilisation(stages: Any) -> None:
 
 
 def _no_compensation(stages: Any) -> None:
-    stages.motion_compensator.centre = lambda _, guesses, __: guesses[:, :1].repeat(SLOTS, 1)
+    stages.motion_compensator.centre = lambda _, guesses, *__: guesses[:, :1].repeat(SLOTS, 1)
 
 
 def _no_classifier(stages: Any) -> None:

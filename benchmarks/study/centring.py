@@ -57,7 +57,9 @@ def centring(lab: Lab, name: str) -> Figures:
         for kind, compensator in compensators.items():
             paths = compensator.paths(images, [compensator.placed(image, windows) for image in images])
             errors[kind].append((paths[:, 0, :2] - centre) / field_px)
-        paths = default(stack, starts[:, None].repeat(SLOTS, 1), np.full(TRIES, fields_of(box)))
+        paths = default(
+            stack, starts[:, None].repeat(SLOTS, 1), np.full(TRIES, fields_of(box)), np.ones((TRIES, SLOTS), bool)
+        )
         errors[DEFAULT].append((paths[:, 0] - centre) / field_px)
     return {
         kind: {"rms": np.sqrt(np.mean(np.square(found))), "median": np.median(np.abs(found)), "boxes": len(found)}

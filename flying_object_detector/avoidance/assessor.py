@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..datatypes import WARNING, Approach, Array, CameraMotion, Detections, Track
 from ..geometry import centres_of
@@ -15,7 +15,7 @@ from ..runtime import Network
 from ..settings import Settings
 from ..stages.tracker import Tracker
 from .bearing import BearingHistory, Turning
-from .growth import Growth, View
+from .growth import Growth, View, measure
 from .sizes import span_quantiles
 from .threat import Course
 
@@ -33,6 +33,12 @@ class _Watch:
     bearings: BearingHistory = field(default_factory=BearingHistory)
     approach: Approach = field(default_factory=Approach)
 
+    @property
+    def looms(self) -> bool:
+        """Whether it plainly grows, on a collision course."""
+        plain = self.growth.per_s > max(LOOMING_PER_S, LOOMING_SIGMAS * self.growth.sigma)
+        return plain and self.approach.threat == WARNING
+
 
 class AssessingTracker(Tracker):
     """A tracker that keeps a short history of every track, and of the candidates that may become one."""
@@ -46,78 +52,84 @@ class AssessingTracker(Tracker):
     def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
         if motion.since(self._index) is None:
             self._by_track, self._by_lead = {}, {}
-        tracks, self.looming, leads = super().__call__(found, motion), [], found.leads.tolist()
-        lens = motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
-        holders = {track.detection: track.id for track in tracks}
+        tracks, lens = (
+            super().__call__(found, motion),
+            motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height),
+        )
+        doubtful = self._watch(tracks, found, lens, motion)
+        leads = found.leads[doubtful].tolist()
+        watches = [self._by_track[track.id] for track in tracks] + [self._by_lead[lead] for lead in leads]
+        if watches:
+            measure([watch.growth for watch in watches], motion.stamp_s, self._network)
+            boxes = np.array([*(track.box for track in tracks), *found.boxes[doubtful]])
+            velocities = [*(track.velocity for track in tracks), *found.velocities[doubtful]]
+            classes = [*(track.class_scores for track in tracks), *found.class_scores[doubtful]]
+            for watch, *seen in zip(watches, *_sights(boxes, lens), velocities, classes, strict=True):
+                watch.approach = self._assessed(watch, motion, *seen)
+        self.looming = [lead for lead in leads if self._by_lead[lead].looms]
+        return [replace(track, approach=watch.approach) for track, watch in zip(tracks, watches, strict=False)]
+
+    def _watch(self, tracks: list[Track], found: Detections, lens: Lens, motion: CameraMotion) -> list[int]:
+        """Add this frame to each history. Returns the rows of the untracked candidates that are worth assessing."""
+        holders, doubtful = {track.detection: track.id for track in tracks}, []
         by_lead, by_track = {}, {track.id: self._by_track.get(track.id) for track in tracks}
-        for row, ray in enumerate(lens.rays(centres_of(found.boxes))):
+        rows = zip(found.leads.tolist(), found.scores.tolist(), lens.rays(centres_of(found.boxes)), strict=True)
+        for row, (lead, score, ray) in enumerate(rows):
             if row in holders:
-                watch = by_track[holders[row]] = by_track[holders[row]] or self._by_lead.get(leads[row]) or _Watch()
-            elif found.scores[row] >= WATCH_SCORE:
-                watch = by_lead[leads[row]] = self._by_lead.get(leads[row]) or _Watch()
+                watch = by_track[holders[row]] = by_track[holders[row]] or self._by_lead.get(lead) or _Watch()
+            elif score >= WATCH_SCORE:
+                watch = by_lead[lead] = self._by_lead.get(lead) or _Watch()
             else:
                 continue
             watch.growth.see(View(motion.stamp_s, found.patches[row], float(found.fields_px[row])))
             watch.bearings.see(ray, motion)
-            if row not in holders and found.scores[row] >= LOOMING_SCORE and watch.growth.watched_s >= LOOMING_S:
-                approach = self._assessed(
-                    watch, found.boxes[row], found.velocities[row], found.class_scores[row], lens, motion
-                )
-                plain = watch.growth.per_s > max(LOOMING_PER_S, LOOMING_SIGMAS * watch.growth.sigma)
-                if plain and approach.threat == WARNING:
-                    self.looming.append(leads[row])
+            if row not in holders and score >= LOOMING_SCORE and watch.growth.watched_s >= LOOMING_S:
+                doubtful.append(row)
         self._by_lead, self._by_track = by_lead, {number: watch or _Watch() for number, watch in by_track.items()}
-        approaches = (
-            self._assessed(self._by_track[one.id], np.array(one.box), one.velocity, one.class_scores, lens, motion)
-            for one in tracks
-        )
-        return [replace(track, approach=approach) for track, approach in zip(tracks, approaches, strict=True)]
+        return doubtful
 
     def _assessed(
-        self, watch: _Watch, box: Array, velocity: ArrayLike, classes: ArrayLike, lens: Lens, motion: CameraMotion
+        self, watch: _Watch, motion: CameraMotion, ray: Array, rad_per_px: float, velocity: Any, classes: Any
     ) -> Approach:
-        growth, before = watch.growth, watch.approach
-        growth.advance(motion.stamp_s, self._network)
-        ray, beside, below = lens.rays(centres_of(box) + np.array([(0, 0), (1, 0), (0, 1)]))
-        # Off the axis a pixel spans less angle. The object's longer side tells which way to measure it.
-        rad_per_px = float(np.linalg.norm((beside if box[2] >= box[3] else below) - ray))
-        turning = watch.bearings.turning(motion)
+        growth, before, turning = watch.growth, watch.approach, watch.bearings.turning(motion)
         if not motion.lens and motion.model != "none":
-            turning = Turning(np.append(velocity, 0) * rad_per_px, UNCALIBRATED_TURN_SIGMA_PX_S * rad_per_px)
-        turn = float(np.linalg.norm(turning.rate)) if turning else None
+            turning = Turning(np.array([*velocity, 0]) * rad_per_px, UNCALIBRATED_TURN_SIGMA_PX_S * rad_per_px)
+        turn = math.hypot(*turning.rate) if turning else None
         span_rad = math.exp(growth.log_span_px) * rad_per_px
         course = Course(growth.per_s, growth.sigma, turn, turning.sigma if turning else 0.0, span_rad)
         closing = course.closing(before.time_to_collision_s is not None)
-        approach = Approach(course.threat(closing, before.threat, self.settings))
+        known: dict[str, float] = {}
         if math.isfinite(growth.sigma):
-            approach = replace(
-                approach, growth_per_s=growth.per_s, time_to_collision_s=1 / growth.per_s if closing else None
-            )
+            known["growth_per_s"] = growth.per_s
+        if closing:
+            known["time_to_collision_s"] = 1 / growth.per_s
         if closing and turn is not None:
-            time_s, spans = course.closest(growth.per_s, turn)
-            approach = replace(approach, closest_approach_s=time_s, closest_approach_spans=spans)
+            known["closest_approach_s"], known["closest_approach_spans"] = course.closest(growth.per_s, turn)
         if motion.lens:
-            approach = _located(approach, ray, turning)
+            known |= _located(ray, turning)
         if motion.lens and math.isfinite(growth.span_sigma):
             spans_m = span_quantiles(np.array(classes), growth.span_sigma, self.settings)
-            approach = _ranged(approach, spans_m, span_rad)
-        watch.approach = approach
-        return approach
+            known |= _ranged(spans_m.tolist(), span_rad, known.get("closest_approach_spans"))
+        return Approach(course.threat(closing, before.threat, self.settings), **known)
 
 
-def _located(approach: Approach, ray: Array, turning: Turning | None) -> Approach:
+def _sights(boxes: Array, lens: Lens) -> tuple[Array, list[float]]:
+    """Each box's ray, and the angle of a pixel along its longer side. Off the axis a pixel spans less."""
+    centres, steps = centres_of(boxes), np.eye(2)[boxes[:, 2:].argmax(1)]
+    rays, beside = np.split(lens.rays(np.vstack([centres, centres + steps])), 2)
+    return rays, np.linalg.norm(beside - rays, axis=1).tolist()
+
+
+def _located(ray: Array, turning: Turning | None) -> dict[str, float]:
     azimuth, elevation = bearing_of(ray)
-    approach = replace(approach, azimuth_rad=azimuth, elevation_rad=elevation)
-    if not turning:
-        return approach
-    axes = bearing_axes(azimuth, elevation)[1:]
-    across, upwards = (axes @ turning.rate / (axes**2).sum(1)).tolist()
-    return replace(approach, azimuth_rate_rad_s=across, elevation_rate_rad_s=upwards)
+    known = {"azimuth_rad": azimuth, "elevation_rad": elevation}
+    if turning:
+        axes = bearing_axes(azimuth, elevation)[1:]
+        known["azimuth_rate_rad_s"], known["elevation_rate_rad_s"] = (axes @ turning.rate / (axes**2).sum(1)).tolist()
+    return known
 
 
-def _ranged(approach: Approach, spans_m: Array, span_rad: float) -> Approach:
-    (near, middle, far), span_m = (spans_m / span_rad).tolist(), float(spans_m[1])
-    miss_m = None if approach.closest_approach_spans is None else approach.closest_approach_spans * span_m
-    return replace(
-        approach, range_m=middle, range_min_m=near, range_max_m=far, span_m=span_m, closest_approach_m=miss_m
-    )
+def _ranged(spans_m: list[float], span_rad: float, miss_spans: float | None) -> dict[str, float]:
+    near, middle, far = (span_m / span_rad for span_m in spans_m)
+    known = {"range_m": middle, "range_min_m": near, "range_max_m": far, "span_m": spans_m[1]}
+    return known if miss_spans is None else known | {"closest_approach_m": miss_spans * spans_m[1]}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from itertools import islice
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -66,33 +68,52 @@ class Growth:
         if not self._views or view.stamp_s - self.last_view_s >= VIEW_PERIOD_S - 0.01:
             self._views.append(view)
 
-    def advance(self, stamp_s: float, network: Network) -> None:
-        """Move on to this time at constant closing speed, then take in the latest view if it is new."""
+    def advance(self, stamp_s: float) -> None:
+        """Move on to this time at constant closing speed."""
         nearer = max(1 - self.per_s * (stamp_s - self._stamp_s), 0.5)
         self._stamp_s, self.per_s = stamp_s, min(self.per_s / nearer, MAX_GROWTH_PER_S)
         self.log_span_px, self._weight = self.log_span_px - math.log(nearer), self._weight * nearer**4
-        if self._views and self.last_view_s > self._measured_s:
-            self._measure(network)
 
-    def _measure(self, network: Network) -> None:
-        now, ages_s = self._views[-1], self.last_view_s - np.array([view.stamp_s for view in self._views])
-        chosen = sorted({int(np.abs(ages_s - baseline_s).argmin()) for baseline_s in BASELINES_S})
-        earlier, ages_s = [self._views[place] for place in chosen], ages_s[chosen]
-        output = network(
-            np.array([(now.patch, view.patch) for view in earlier]),
-            np.array([(now.field_px, view.field_px) for view in earlier], np.float32),
-        ).astype(float)
-        fading, self._measured_s = math.exp((self._measured_s - now.stamp_s) / SMOOTHING_S), now.stamp_s
-        self.log_span_px += (output[:, SPAN].mean() + SPAN_BIAS - self.log_span_px) * (1 - fading)
-        self.span_sigma = SPAN_DOUBT * math.exp(output[:, SPAN_SIGMA].mean())
-        usable = ages_s >= MIN_BASELINE_S
-        if not usable.any():
-            return
-        output, ages_s = output[usable], ages_s[usable]
-        sigmas = np.exp(output[:, RATIO_SIGMA]).clip(MIN_SIGMA)
+    def pairs(self) -> list[tuple[View, View]]:
+        """The latest view with earlier ones to compare it to, unless it has been taken in already."""
+        if not self._views or self.last_view_s <= self._measured_s:
+            return []
+        ages_s = self.last_view_s - np.array([view.stamp_s for view in self._views])
+        chosen = set(np.abs(ages_s[:, None] - BASELINES_S).argmin(0).tolist())
+        return [(self._views[-1], self._views[place]) for place in sorted(chosen)]
+
+    def take_in(self, pairs: list[tuple[View, View]], output: list[list[float]]) -> None:
+        """The network's answers for `pairs`."""
+        fading, self._measured_s = math.exp((self._measured_s - self.last_view_s) / SMOOTHING_S), self.last_view_s
+        self.log_span_px += (fmean(row[SPAN] for row in output) + SPAN_BIAS - self.log_span_px) * (1 - fading)
+        self.span_sigma = SPAN_DOUBT * math.exp(fmean(row[SPAN_SIGMA] for row in output))
+        ages_s = [now.stamp_s - before.stamp_s for now, before in pairs]
+        rated = [self._rated(row, age_s) for row, age_s in zip(output, ages_s, strict=True) if age_s >= MIN_BASELINE_S]
+        if rated:
+            weights = [weight for _, weight in rated]
+            mean = sum(rate * weight for rate, weight in rated) / sum(weights)
+            self._weight, self._share = self._weight * fading + max(weights), self._share * fading + 1
+            self.per_s += (mean - self.per_s) * max(weights) / self._weight
+
+    def _rated(self, answer: list[float], age_s: float) -> tuple[float, float]:
+        """One pair's growth each second, and its inverse variance."""
+        sigma = max(math.exp(answer[RATIO_SIGMA]), MIN_SIGMA)
         # Undo the network's lean towards no change, which would make every collision seem later than it is.
-        reliance = (1 - (sigmas / PAIR_RATIO_SIGMA) ** 2).clip(0.5)
-        rates = (np.expm1(output[:, RATIO] / reliance) / ages_s).clip(-1 / ages_s, MAX_GROWTH_PER_S)
-        weights = (ages_s * reliance / (sigmas * (1 + max(self.per_s, 0) * ages_s))) ** 2
-        self._weight, self._share = self._weight * fading + weights.max(), self._share * fading + 1
-        self.per_s += float((np.average(rates, weights=weights) - self.per_s) * weights.max() / self._weight)
+        reliance = max(1 - (sigma / PAIR_RATIO_SIGMA) ** 2, 0.5)
+        rate = min(math.expm1(answer[RATIO] / reliance) / age_s, MAX_GROWTH_PER_S)
+        return rate, (age_s * reliance / (sigma * (1 + max(self.per_s, 0) * age_s))) ** 2
+
+
+def measure(growths: list[Growth], stamp_s: float, network: Network) -> None:
+    """Bring some objects up to this time, with one run of the network for all their new views."""
+    for growth in growths:
+        growth.advance(stamp_s)
+    due = [(growth, pairs) for growth in growths if (pairs := growth.pairs())]
+    if due:
+        views = [view for _, pairs in due for pair in pairs for view in pair]
+        patches, fields_px = np.array([view.patch for view in views]), [view.field_px for view in views]
+        answers = iter(
+            network(patches.reshape(-1, 2, *patches.shape[1:]), np.array(fields_px, np.float32).reshape(-1, 2)).tolist()
+        )
+        for growth, pairs in due:
+            growth.take_in(pairs, list(islice(answers, len(pairs))))

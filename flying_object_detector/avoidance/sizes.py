@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..datatypes import CLASSES, Array
@@ -21,13 +23,16 @@ def span_quantiles(class_scores: Array, measurement_sigma: float, settings: Sett
 
     `measurement_sigma` is the log error of the apparent size, which widens the answer as a doubt of size does.
     """
-    odds = (1 - CLASS_DOUBT) * class_scores + CLASS_DOUBT / len(CLASSES)
-    density = np.zeros_like(_LOG_SPANS)
-    for name, share in zip(CLASSES, odds, strict=True):
-        stated_m, (low, high) = getattr(settings, f"{name}_size_m"), np.log(SPANS_M[name])
-        mean, sigma = (
-            (np.log(stated_m), STATED_SIGMA) if stated_m else ((low + high) / 2, (high - low) / _SIGMAS_IN_NINE_TENTHS)
-        )
-        sigma = np.hypot(sigma, measurement_sigma)
-        density += share / sigma * np.exp(-0.5 * ((_LOG_SPANS - mean) / sigma) ** 2)
+    means, sigmas = _log_spans(tuple(getattr(settings, f"{name}_size_m") for name in CLASSES))
+    odds, sigmas = (1 - CLASS_DOUBT) * class_scores + CLASS_DOUBT / len(CLASSES), np.hypot(sigmas, measurement_sigma)
+    density = odds / sigmas @ np.exp(-0.5 * np.minimum(((_LOG_SPANS - means[:, None]) / sigmas[:, None]) ** 2, 200))
     return np.exp(np.interp(QUANTILES, (density.cumsum() - density / 2) / density.sum(), _LOG_SPANS))
+
+
+@lru_cache(1)
+def _log_spans(stated_m: tuple[float, ...]) -> Array:
+    """Each class's mean, then each one's standard deviation."""
+    return np.transpose([
+        (np.log(size_m), STATED_SIGMA) if size_m else ((low + high) / 2, (high - low) / _SIGMAS_IN_NINE_TENTHS)
+        for size_m, (low, high) in zip(stated_m, np.log([SPANS_M[name] for name in CLASSES]), strict=True)
+    ])  # fmt: skip

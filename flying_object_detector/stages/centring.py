@@ -9,7 +9,7 @@ import numpy as np
 from ..datatypes import Array
 from ..runtime import Network
 from ..settings import Settings
-from .stack import SLOTS, Stack
+from .stack import Stack
 
 CENTRING_PX = 16
 MAX_ITERATIONS = 2  # of each regressor
@@ -39,11 +39,11 @@ class Centring:
     def __init__(self, settings: Settings) -> None:
         self._networks = [Network(regressor.name, settings) for regressor in REGRESSORS]
 
-    def __call__(self, stack: Stack, guesses: Array, fields_px: Array) -> Array:
-        """Improve guesses of shape (objects, SLOTS, 2)."""
+    def __call__(self, stack: Stack, guesses: Array, fields_px: Array, rough: Array) -> Array:
+        """Improve guesses of shape (objects, SLOTS, 2). Only those marked `rough` need the coarse regressor."""
         paths = guesses.copy()
-        for regressor, network in zip(REGRESSORS, self._networks, strict=True):
-            objects, slots = np.divmod(np.arange(len(paths) * SLOTS), SLOTS)
+        for regressor, network, wanted in zip(REGRESSORS, self._networks, (rough, np.ones_like(rough)), strict=True):
+            objects, slots = np.nonzero(wanted)
             for _ in range(MAX_ITERATIONS):
                 if not len(objects):
                     break

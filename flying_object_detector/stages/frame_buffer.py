@@ -21,6 +21,7 @@ THUMBNAIL_STEP_PX = 16  # the scene labeller's coarsest stride
 MASK_PX = 320
 BLACK = 24  # a capped lens reads up to this, with noise and video's raised black level
 MIN_CONTRAST = 3
+FEW_ROWS = slice(None, None, 64)  # which nearly always settle a question about the whole image
 
 
 class FrameBuffer:
@@ -54,12 +55,18 @@ class FrameBuffer:
 
     def _view(self, grey: Array, stamp_s: float) -> str:
         # Even a still scene changes a little from frame to frame, unless the camera has hung.
-        if stamp_s < self._changed_s or not np.array_equal(grey, self._last_grey):
+        if stamp_s < self._changed_s or not all(
+            np.array_equal(grey[rows], self._last_grey[rows]) for rows in (FEW_ROWS, slice(None))
+        ):
             self._last_grey, self._changed_s = grey, stamp_s
-        darkest, brightest, _, _ = cv2.minMaxLoc(grey)
-        if brightest < BLACK or brightest - darkest < MIN_CONTRAST:
+        if _blank(grey[FEW_ROWS]) and _blank(grey):
             return BLANK
         return FROZEN if stamp_s - self._changed_s > self.settings.max_gap_s else LOOKING
+
+
+def _blank(grey: Array) -> bool:
+    darkest, brightest, _, _ = cv2.minMaxLoc(grey)
+    return bool(brightest < BLACK or brightest - darkest < MIN_CONTRAST)
 
 
 def _read_mask(name: str) -> Array:

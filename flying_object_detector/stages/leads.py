@@ -12,7 +12,9 @@ from .following import Followed, assign, others
 from .proposer import MIN_LOGIT, Proposals, sigmoid
 
 MEMORY_S = 0.35  # how fast a lead's strength fades
-STRONG = 0.36  # a lead this strong always gets a cube
+STRONG = 0.55  # a lead this strong always gets a cube
+LIKELY = 0.36  # one this strong does too, unless clutter offers many
+LIKELY_PLACES = 3  # for each weak lead's
 LOOK_AGAIN = 0.12  # and one this strong is examined even where the proposer sees nothing
 UNPROPOSED_SCORE = float(sigmoid(np.array(MIN_LOGIT - 0.5)))
 SAME_PLACE_PX = 5.0
@@ -25,6 +27,7 @@ class Leads(Followed):
     ids: Array
     scores: Array  # the proposer's, in this frame
     strengths: Array  # its recent scores
+    frames: Array  # in which it has been examined
 
 
 class LeadKeeper:
@@ -45,19 +48,37 @@ class LeadKeeper:
             leads = _continued(self._leads.advanced(homography, elapsed_s), leads, np.exp(-elapsed_s / MEMORY_S))
         leads = leads[inside(centres_of(leads.boxes), motion.width, motion.height)]
         priority = np.maximum(leads.scores, leads.strengths)
-        count = min(max(int((priority >= STRONG).sum()), self._weak_leads), self._max_leads)
+        likely = min(int((priority >= LIKELY).sum()), LIKELY_PLACES * self._weak_leads)
+        count = min(max(int((priority >= STRONG).sum()), likely, self._weak_leads), self._max_leads)
         return leads[np.argsort(-priority, kind="stable")[:count]]
 
     def keep(self, leads: Leads, boxes: Array, velocities: Array) -> None:
         """Remember the chosen leads, as centring measured them."""
         unseen_s = np.zeros(len(leads))
-        self._leads = replace(leads, boxes=boxes, velocities=velocities, held=centres_of(boxes), unseen_s=unseen_s)
+        self._leads = replace(
+            leads,
+            boxes=boxes,
+            velocities=velocities,
+            held=centres_of(boxes),
+            unseen_s=unseen_s,
+            frames=leads.frames + 1,
+        )
 
     def _fresh(self, proposals: Proposals, lag_s: float) -> Leads:
         count, boxes, scores = len(proposals), proposals.boxes, proposals.scores
         ids, self._next_id = self._next_id + np.arange(count), self._next_id + count
         velocities = -proposals.shifts / lag_s if lag_s else np.zeros((count, 2))
-        return Leads(boxes, velocities, centres_of(boxes), velocities.copy(), np.zeros(count), ids, scores, scores / 2)
+        return Leads(
+            boxes,
+            velocities,
+            centres_of(boxes),
+            velocities.copy(),
+            np.zeros(count),
+            ids,
+            scores,
+            scores / 2,
+            np.zeros(count, int),
+        )
 
 
 def _continued(old: Leads, new: Leads, fading: float) -> Leads:
@@ -65,10 +86,10 @@ def _continued(old: Leads, new: Leads, fading: float) -> Leads:
     costs = old.costs(new.boxes)
     # Between two proposals within reach, prefer the stronger; between two leads, likewise.
     rows, columns = assign(np.where(costs < 1, 0.6 * costs + 0.2 * (2 - new.scores - old.strengths[:, None]), 1))
-    new.ids[columns] = old.ids[rows]
+    new.ids[columns], new.frames[columns] = old.ids[rows], old.frames[rows]
     new.strengths[columns] = fading * old.strengths[rows] + (1 - fading) * new.scores[columns]
     new.image_velocities[columns] = old[rows].image_velocities_to(new.boxes[columns])
-    new.velocities[columns] = (new.velocities[columns] + old.velocities[rows]) / 2
+    new.velocities[columns] = old.velocities[rows]
     lost = old[others(len(old), rows) & (old.strengths >= LOOK_AGAIN) & (costs > 0.5).all(1)]
     return Leads.join(
         [new, replace(lost, scores=np.full(len(lost), UNPROPOSED_SCORE), strengths=fading * lost.strengths)]

@@ -9,13 +9,14 @@ from ..geometry import boxes_around, centres_of, looked_up
 from ..settings import Settings
 from . import cube_layout as cube
 from .centring import Centring
-from .leads import LeadKeeper
+from .leads import UNPROPOSED_SCORE, LeadKeeper, Leads
 from .parallax import PARALLAX_SLOT, local_shifts
 from .proposer import Proposals, Proposer
 from .scene_labeller import scene_at
 from .stack import LAGS_S, SLOTS, Pyramid, Stack
 
 WEAK_CUBES = 10  # enough to catch a faint object, few enough to keep clutter cheap
+RECHECK_FRAMES = 3
 HISTORY_S = 1.3 * LAGS_S[-1]
 
 
@@ -32,7 +33,7 @@ class MotionCompensator:
         leads = self._leads.choose(_in_view(self._propose(stack), stabilized.frame), stack.lags_s[1], stabilized.motion)
         fields_px = cube.fields_of(leads.boxes)
         guesses = centres_of(leads.boxes)[:, None] - leads.velocities[:, None] * stack.lags_s[:, None]
-        paths = self.centre(stack, guesses, fields_px)
+        paths = self.centre(stack, guesses, fields_px, _rough(leads))
         shifts = paths[:, 1:] - paths[:, :1]
         boxes, velocities = boxes_around(paths[:, 0], leads.boxes[:, 2:]), _velocities(shifts, stack.lags_s[1:])
         self._leads.keep(leads, boxes, velocities)
@@ -70,6 +71,13 @@ def _in_view(proposals: Proposals, frame: Frame) -> Proposals:
     if frame.visible is None:
         return proposals
     return proposals[looked_up(frame.visible, centres_of(proposals.boxes), frame.grey.shape[::-1])]
+
+
+def _rough(leads: Leads) -> Array:
+    """Which guesses may be far off. A lead's own velocity places its past, but is checked every few frames."""
+    rough = np.empty((len(leads), SLOTS), bool)
+    rough[:, 0], rough[:, 1:] = leads.scores == UNPROPOSED_SCORE, (leads.frames % RECHECK_FRAMES == 0)[:, None]
+    return rough
 
 
 def _velocities(shifts: Array, lags_s: Array) -> Array:

@@ -11,6 +11,9 @@ from ..settings import Settings
 from . import cube_layout as cube
 
 CANDIDATE_SCORE = 0.01  # below this, a cube is of no use even to the tracker
+FITTED_SCORE = 0.05  # and below this it is nearly always clutter, and keeps the proposer's box
+LAST_SIZE_SHARE = 0.5  # a size is noisier than it is changeable, so the lead's last one has a say
+MAX_SIZE_CHANGE = 0.7  # as a log ratio; more is another object
 SAME_OBJECT_PX = 6.0
 
 
@@ -19,6 +22,7 @@ class ScaleAdjuster:
 
     def __init__(self, settings: Settings) -> None:
         self._network = Network("scale", settings)
+        self._sizes: dict[int, Array] = {}  # by lead, in the last frame
 
     def __call__(self, cubes: ScoredCubes) -> Detections:
         cubes = cubes[cubes.scores >= CANDIDATE_SCORE]
@@ -28,6 +32,12 @@ class ScaleAdjuster:
 
     def fitted(self, cubes: ScoredCubes) -> Array:
         """Each cube's tight box."""
-        output = self._network(cubes.patches, cubes.context) if len(cubes) else np.empty((0, 4))
-        fields_px = cubes.context[:, cube.FIELD].astype(float)
-        return boxes_around(centres_of(cubes.boxes) + output[:, :2] * fields_px, np.exp(output[:, 2:]) * fields_px)
+        boxes, rows = cubes.boxes.copy(), np.flatnonzero(cubes.scores >= FITTED_SCORE)
+        if len(rows):
+            output, fields_px = self._network(cubes.patches[rows], cubes.context[rows]), cubes.context[rows, cube.FIELD]
+            centres = centres_of(boxes[rows]) + output[:, :2] * fields_px
+            sizes, leads = np.exp(output[:, 2:]) * fields_px, cubes.leads[rows].tolist()
+            ratios = np.array([self._sizes.get(lead, size) for lead, size in zip(leads, sizes, strict=True)]) / sizes
+            sizes *= ratios ** (LAST_SIZE_SHARE * (np.abs(np.log(ratios)) < MAX_SIZE_CHANGE))
+            boxes[rows], self._sizes = boxes_around(centres, sizes), dict(zip(leads, sizes, strict=True))
+        return boxes

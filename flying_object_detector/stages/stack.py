@@ -78,29 +78,32 @@ class Stack:
 
     def cut(self, slots: Array, centres: Array, fields_px: Array, side: int) -> Array:
         """Square patches of `side` pixels, each showing `fields_px` of its slot's frame. The arguments broadcast."""
-        shape = np.broadcast_shapes(slots.shape, centres.shape[:-1], fields_px.shape)
-        slots, steps = np.broadcast_to(slots, shape).ravel(), np.broadcast_to(fields_px / side, shape).ravel()
-        centres, homographies = np.broadcast_to(centres, (*shape, 2)).reshape(-1, 2, 1), self.to_slot[slots]
-        levels = np.log2(steps * 1.3).astype(int).clip(0, MAX_LEVEL)
-        shrink = (0.5**levels)[:, None, None]
+        shape = np.broadcast(slots, centres[..., 0], fields_px).shape
+        table = np.empty((*shape, 4))
+        table[..., :2], table[..., 2], table[..., 3] = centres, fields_px / side, slots
+        table = table.reshape(-1, 4)
+        levels = np.minimum(np.log2(np.maximum(table[:, 2] * 1.3, 1)).astype(int), MAX_LEVEL)
+        sources = levels * SLOTS + table[:, 3].astype(int)
+        order = sources.argsort()
+        table, shrink = table[order, :, None], 0.5 ** levels[order, None, None]
         # Across one patch a homography is as good as its linear part at the centre.
-        mapped = homographies[..., :2] @ centres + homographies[..., 2:]
+        homographies = self.to_slot[sources[order] % SLOTS]
+        mapped = homographies[..., :2] @ table[:, :2] + homographies[..., 2:]
         middle = mapped[:, :2] / mapped[:, 2:]
-        linear = (homographies[:, :2, :2] - middle * homographies[:, 2:, :2]) / mapped[:, 2:]
-        linear *= steps[:, None, None] * shrink
-        origin = (middle + 0.5) * shrink - 0.5 - linear.sum(2, keepdims=True) * (side - 1) / 2
-        patches = np.empty((len(slots), side * side), np.uint8)
-        matrices, sources = np.concatenate([linear, origin], 2, dtype=np.float32), levels * SLOTS + slots
+        linear = (homographies[:, :2, :2] - middle * homographies[:, 2:, :2]) * (table[:, 2:3] * shrink / mapped[:, 2:])
+        matrices = np.concatenate([linear, (middle + 0.5) * shrink - 0.5], 2, dtype=np.float32).swapaxes(0, 1)
+        patches, first = np.empty((len(order), side * side), np.uint8), 0
         # One call for each source image, with a row for each patch: a call for each patch costs three times as much.
-        for source in set(sources.tolist()):
-            rows, image = sources == source, self.pyramids[source % SLOTS][source // SLOTS]
-            x, y = matrices[rows].swapaxes(0, 1) @ _pixels(side)
-            patches[rows] = cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return patches.reshape(*shape, side, side)
+        for source, count in enumerate(np.bincount(sources).tolist()):
+            if count:
+                rows, first = slice(first, first + count), first + count
+                (x, y), image = matrices[:, rows] @ _pixels(side), self.pyramids[source % SLOTS][source // SLOTS]
+                cv2.remap(image, x, y, cv2.INTER_LINEAR, patches[rows], cv2.BORDER_REPLICATE)
+        return patches[order.argsort()].reshape(*shape, side, side)
 
 
 @cache
 def _pixels(side: int) -> Array:
-    """A patch's pixels, as columns of x, y and 1."""
+    """A patch's pixels, as columns of x and y from its middle, and 1."""
     y, x = np.divmod(np.arange(side * side), side)
-    return np.array([x, y, np.ones_like(x)], np.float32)
+    return np.array([x - (side - 1) / 2, y - (side - 1) / 2, np.ones_like(x)], np.float32)

@@ -18,7 +18,7 @@ from torch import nn
 from torch.nn import functional
 
 from ..datatypes import Array
-from ..stages.proposer import FRAMES, INT8_ROLE
+from ..stages.proposer import FRAMES, INT8_ROLE, TILE_PX
 from .export import OPSET, save
 from .networks import Proposer
 
@@ -46,7 +46,7 @@ def export_int8(model: Proposer, images: Iterable[Array], folder: Path) -> None:
     merged = graph.joined(middle, coarse, model.coarse[-1], model.merge)
     output = graph.output(graph.blocks(graph.joined(fine, merged, model.merge, model.head[0]), model.head))
     ends = (
-        [helper.make_tensor_value_info("image", TensorProto.UINT8, [1, FRAMES, "height", "width"])],
+        [helper.make_tensor_value_info("bands", TensorProto.UINT8, ["rows", TILE_PX * FRAMES, "columns", TILE_PX])],
         [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
     )
     network = helper.make_model(
@@ -94,15 +94,14 @@ class _Graph:
         return str(self.nodes[-1].output[0])
 
     def stem(self) -> _Map:
-        """The 6x6 filters at stride 4, as 2x2 filters over tiles of 4x4 pixels."""
-        padded = self.node("Pad", "image", [0, 0, 1, 1, 0, 0, 3, 3])
-        sides = self.node("Gather", self.node("Shape", padded), [2, 0, 3, 0])
-        shape = self.node("Div", self.node("Mul", sides, [1, 4 * FRAMES, 1, 4]), [4, 1, 4, 1])
-        rows = self.node("Reshape", self.node("Transpose", padded, perm=[0, 2, 1, 3]), shape)
-        tiles = self.node("Reshape", self.node("Transpose", rows, perm=[0, 2, 1, 3]), [0, 0, -1])
+        """The 6x6 filters at stride 4, as 2x2 filters over tiles of 4x4 pixels. `stages.proposer` lays out the input."""
+        tiles = self.node("Reshape", self.node("Transpose", "bands", perm=[0, 2, 1, 3]), [0, 0, -1])
         weights, biases = _fused(self._model.stem_over_frames(), self._model.fine[0])
         whole, steps = _rounded(weights)
-        tiled = np.pad(whole, [(0, 0), (0, 0), (0, 2), (0, 2)]).reshape(-1, FRAMES, 2, 4, 2, 4)
+        # Whatever stands still must cancel between the frames as it did, so the present frame takes up their errors.
+        still = _rounded(weights.sum(1), steps)[0]
+        whole[:, 0] = (still - whole[:, 1:].sum(1)).clip(-MAX_WEIGHT, MAX_WEIGHT)
+        tiled = np.pad(whole, [(0, 0), (0, 0), (0, 2), (0, 2)]).reshape(-1, FRAMES, 2, TILE_PX, 2, TILE_PX)
         tiled = tiled.transpose(0, 3, 1, 5, 2, 4).reshape(len(whole), -1, 2, 2)
         source, step = _Map(self.node("Unsqueeze", tiles, [0]), 1.0), 1 / 255
         return self._convolved(source, tiled, steps, biases, step)
@@ -129,7 +128,9 @@ class _Graph:
         """The last layer answers in floats: a byte is too coarse for scores and offsets."""
         weights, biases = (part.detach().numpy() for part in self._model.out.parameters())
         whole, steps = _rounded(weights)
-        sums = self.node("Cast", self.node("MatMulInteger", source.name, whole[:, :, 0, 0].T), to=TensorProto.FLOAT)
+        sums = self.node(
+            "Cast", self.node("MatMulInteger", source.name, whole[:, :, 0, 0].T.astype(np.int8)), to=TensorProto.FLOAT
+        )
         maps = self.node("Transpose", sums, perm=TO_CHANNELS_FIRST)
         scaled = self.node("Mul", maps, steps[:, None, None] * np.float32(source.step))
         return self.node("Add", scaled, biases[:, None, None])
@@ -138,7 +139,9 @@ class _Graph:
         """With zero at the bottom of the byte, saturation is the rectifier."""
         zero, offsets = np.uint8(0), np.rint(biases / steps / source.step).astype(np.int32)
         inputs = (self.node("Transpose", source.name, perm=TO_CHANNELS_FIRST), source.step, zero)
-        result = self.node("QLinearConv", *inputs, whole, steps, np.int8(0), float(step), zero, offsets, **layout)
+        result = self.node(
+            "QLinearConv", *inputs, whole.astype(np.int8), steps, np.int8(0), float(step), zero, offsets, **layout
+        )
         return _Map(self.node("Transpose", result, perm=TO_CHANNELS_LAST), float(step))
 
 
@@ -150,10 +153,11 @@ def _fused(weights: torch.Tensor, norm: Any) -> tuple[Array, Array]:
     ).detach().numpy()
 
 
-def _rounded(weights: Array) -> tuple[Array, Array]:
+def _rounded(weights: Array, steps: Array | None = None) -> tuple[Array, Array]:
     """Whole numbers, and each filter's step. A filter keeps its sum, or brightness would leak into its answer."""
     flat = weights.reshape(len(weights), -1)
-    steps = np.abs(flat).max(1, keepdims=True).clip(1e-5) / (MAX_WEIGHT - 0.01)
-    whole, rest = np.divmod(flat / steps, 1)
+    if steps is None:
+        steps = np.abs(flat).max(1).clip(1e-5) / (MAX_WEIGHT - 1.01)
+    whole, rest = np.divmod(flat / steps[:, None], 1)
     whole += (-rest).argsort(1).argsort(1) < np.rint(rest.sum(1, keepdims=True))
-    return whole.astype(np.int8).reshape(weights.shape), steps[:, 0].astype(np.float32)
+    return whole.astype(int).reshape(weights.shape), steps.astype(np.float32)
