@@ -7,8 +7,10 @@ where the centre of pixel 0 is at 0. `geometry` converts between the two.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -44,6 +46,22 @@ class Rows:
         return cls(**{name: np.concatenate([getattr(table, name) for table in tables]) for name in vars(tables[0])})
 
 
+class Pyramid:
+    """An image at halving sizes, each made when first asked for."""
+
+    def __init__(self, image: Array) -> None:
+        self._levels = [image]
+
+    def __getitem__(self, level: int) -> Array:
+        while len(self._levels) <= level:
+            finer = self._levels[-1]
+            height, width = (max(1, side // 2) for side in finer.shape[:2])
+            # Dropping an odd last row or column keeps the factor at exactly two.
+            even = finer[: 2 * height, : 2 * width]
+            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        return self._levels[level]
+
+
 @dataclass(frozen=True)
 class Frame:
     """One camera image, decoded and numbered from 1."""
@@ -56,6 +74,11 @@ class Frame:
     visible: Array | None = None  # a small mask over the whole frame, False where the view is blocked
     lens: Lens | None = None
     orientation: Array | None = None  # rotation from the camera's axes to fixed ones, from a gyro or attitude
+
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        """Of the grey image. Stages in one process share it."""
+        return Pyramid(self.grey)
 
 
 @dataclass(frozen=True)

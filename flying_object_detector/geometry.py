@@ -19,7 +19,7 @@ def boxes_around(centres: Array, sizes: Array) -> Array:
 
 def long_sides(boxes: Array) -> Array:
     """The larger of each box's width and height."""
-    return np.asarray(boxes[..., 2:4].max(-1))
+    return np.asarray(np.maximum(boxes[..., 2], boxes[..., 3]))
 
 
 def transform(homography: Array, points: Array) -> Array:
@@ -40,7 +40,8 @@ def rescaled(homography: Array, x: float, y: float) -> Array:
 
 def inside(points: Array, width: float, height: float) -> Array:
     """Which points lie in an image."""
-    return np.asarray(((points >= -0.5) & (points < (width - 0.5, height - 0.5))).all(-1))
+    x, y = points[..., 0] + 0.5, points[..., 1] + 0.5
+    return np.asarray((x >= 0) & (y >= 0) & (x < width) & (y < height))
 
 
 def looked_up(grid: Array, points: Array, image_size: tuple[int, ...]) -> Array:
@@ -77,9 +78,9 @@ def distinct(boxes: Array, scores: Array, min_reach_px: float, growth: float = 1
     order = np.argsort(-scores, kind="stable")
     centres, reach = centres_of(boxes[order]), np.maximum(boxes[order, 2:4] * growth / 2, min_reach_px)
     across, down = (np.abs(centres[:, axis, None] - centres[:, axis]) <= reach[:, axis, None] for axis in (0, 1))
-    covers = np.triu(across & down, 1)
-    kept = np.ones(len(order), bool)
-    for row in np.flatnonzero(covers.any(1)):
-        if kept[row]:
-            kept &= ~covers[row]
+    stronger, weaker = np.divmod((across & down).ravel().nonzero()[0], max(len(order), 1))
+    kept, ranked = np.ones(len(order), bool), stronger < weaker
+    for first, second in zip(stronger[ranked].tolist(), weaker[ranked].tolist(), strict=True):
+        if kept[first]:
+            kept[second] = False
     return order[kept]

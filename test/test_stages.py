@@ -4,6 +4,7 @@ import pytest
 import scenes
 
 from flying_object_detector import InputError, Lens, Pipeline, Settings
+from flying_object_detector.datatypes import Pyramid
 from flying_object_detector.geometry import centres_of, overlaps, transform
 from flying_object_detector.lens import LOOKING_FORWARD, attitude
 from flying_object_detector.stages.centring import Centring
@@ -11,7 +12,7 @@ from flying_object_detector.stages.frame_buffer import FrameBuffer
 from flying_object_detector.stages.homography import estimate_step
 from flying_object_detector.stages.parallax import local_shifts
 from flying_object_detector.stages.scene_stabilizer import SceneStabilizer
-from flying_object_detector.stages.stack import Pyramid, Stack
+from flying_object_detector.stages.stack import Stack
 
 CORNERS = np.array([(40, 40), (440, 40), (40, 320), (440, 320)], float)
 STEP = np.array([[0.999, -0.02, 6], [0.02, 1.002, -8], [1e-5, -1e-5, 1]])

@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 
 from flying_object_detector import Pipeline, Recording
-from flying_object_detector.datatypes import Array
+from flying_object_detector.datatypes import Array, Pyramid
 from flying_object_detector.geometry import centres_of
 from flying_object_detector.io.labels import read_labels
 from flying_object_detector.published.st_cubes.compensation import Compensator
@@ -16,7 +16,7 @@ from flying_object_detector.published.st_cubes.windows import FIELDS_PX
 from flying_object_detector.settings import COMPENSATORS
 from flying_object_detector.stages.centring import Centring
 from flying_object_detector.stages.cube_layout import fields_of
-from flying_object_detector.stages.stack import SLOTS, Pyramid, Stack
+from flying_object_detector.stages.stack import SLOTS, Stack
 from flying_object_detector.training.cutouts import lift
 
 from .lab import Figures, Lab, table
@@ -35,7 +35,7 @@ def _aircraft(lab: Lab, name: str) -> Iterator[tuple[Stack, Array]]:
         history: dict[int, Pyramid] = {}
         for number, (image, stamp_s) in enumerate(islice(Recording(path), FRAMES), 1):
             stabilized = stages.scene_stabilizer(stages.frame_buffer(image, stamp_s))
-            history[number] = Pyramid(stabilized.frame.grey)
+            history[number] = stabilized.frame.pyramid
             for box in labels.boxes[
                 (labels.frames == number) & (labels.scores > 0) & (number > 10) & (number % EVERY == 0)
             ]:

@@ -33,8 +33,8 @@ _SHAPES: dict[str, tuple[int, ...]] = {
 
 def fill(message: Any, data: Any) -> Any:
     """Copy a dataclass into a message. Every number is cast, since rclpy garbles one of the wrong type."""
-    for name, value in vars(data).items():
-        slot = getattr(message, name)
+    for name in (field.name for field in fields(data)):
+        slot, value = getattr(message, name), getattr(data, name)
         if value is None:
             if isinstance(slot, float):
                 setattr(message, name, math.nan)

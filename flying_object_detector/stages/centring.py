@@ -12,7 +12,6 @@ from ..settings import Settings
 from .stack import Stack
 
 CENTRING_PX = 16
-MAX_ITERATIONS = 2  # of each regressor
 SETTLED = 0.1  # a step shorter than this share of the patch is not repeated
 
 
@@ -22,9 +21,10 @@ class Regressor(NamedTuple):
     name: str
     field: float  # relative to the cube's
     reach: float  # the largest error that it learns to correct, in its own patch widths
+    iterations: int  # at most
 
 
-REGRESSORS = (Regressor("coarse", 1.4, 0.4), Regressor("fine", 0.7, 0.18))
+REGRESSORS = (Regressor("coarse", 1.4, 0.4, 2), Regressor("fine", 0.7, 0.18, 1))
 
 
 def centring_patches(stack: Stack, slots: Array, centres: Array, present: Array, fields_px: Array) -> Array:
@@ -44,7 +44,7 @@ class Centring:
         paths = guesses.copy()
         for regressor, network, wanted in zip(REGRESSORS, self._networks, (rough, np.ones_like(rough)), strict=True):
             objects, slots = np.nonzero(wanted)
-            for _ in range(MAX_ITERATIONS):
+            for _ in range(regressor.iterations):
                 if not len(objects):
                     break
                 fields = fields_px[objects] * regressor.field

@@ -49,14 +49,14 @@ class Followed(Rows):
         """
         centres, lengths = centres_of(boxes), long_sides(self.boxes)
         apart = np.minimum(distances(centres_of(self.boxes), centres), distances(self.held, centres))
-        speeds = np.linalg.norm(self.velocities, axis=1)
+        speeds = np.hypot(*self.velocities.T)
         gates = GATE_PX + GATE_PER_LENGTH * lengths + (GATE_PX_PER_S + GATE_PER_TRAVEL * speeds) * self.unseen_s
         return np.asarray(apart / gates[:, None] + SIZE_COST * np.abs(np.log(lengths[:, None] / long_sides(boxes))))
 
-    def image_velocities_to(self, boxes: Array) -> Array:
-        """Each thing's motion in the image, now that it has been seen at its box."""
-        surprise = (centres_of(boxes) - self.held) / np.maximum(self.unseen_s, 1e-3)[:, None]
-        return np.asarray(self.image_velocities + 0.6 * surprise)
+    def image_velocities_to(self, rows: Array, boxes: Array) -> Array:
+        """Some things' motion in the image, now that each has been seen at its box."""
+        surprise = (centres_of(boxes) - self.held[rows]) / np.maximum(self.unseen_s[rows, None], 1e-3)
+        return np.asarray(self.image_velocities[rows] + 0.6 * surprise)
 
 
 def assign(costs: Array) -> tuple[Array, Array]:

@@ -88,7 +88,7 @@ def _fit(points: Array, moved: Array, short_side: int) -> Step:
 
 def _thickness(points: Array) -> float:
     """The points' standard deviation across their narrowest direction."""
-    return float(np.sqrt(max(np.linalg.eigvalsh(np.cov(points.T))[0], 0)))
+    return float(np.sqrt(max(cv2.PCACompute2(points, None)[2][-1, 0], 0)))
 
 
 def plausible(matrix: Array) -> bool:

@@ -13,8 +13,7 @@ from .proposer import MIN_LOGIT, Proposals, sigmoid
 
 MEMORY_S = 0.35  # how fast a lead's strength fades
 STRONG = 0.55  # a lead this strong always gets a cube
-LIKELY = 0.36  # one this strong does too, unless clutter offers many
-LIKELY_PLACES = 3  # for each weak lead's
+LIKELY, MOST_LIKELY = 0.36, 30  # so does one this strong, unless clutter offers more than so many
 LOOK_AGAIN = 0.12  # and one this strong is examined even where the proposer sees nothing
 UNPROPOSED_SCORE = float(sigmoid(np.array(MIN_LOGIT - 0.5)))
 SAME_PLACE_PX = 5.0
@@ -39,17 +38,17 @@ class LeadKeeper:
         self._leads: Leads | None = None
         self._index, self._stamp_s, self._next_id = 0, 0.0, 1
 
-    def choose(self, proposals: Proposals, lag_s: float, motion: CameraMotion) -> Leads:
-        """This frame's leads, strongest first. `lag_s` is the time that the proposals' shifts span."""
-        leads = self._fresh(proposals[distinct(proposals.boxes, proposals.scores, SAME_PLACE_PX)], lag_s)
+    def choose(self, proposals: Proposals, motion: CameraMotion) -> Leads:
+        """This frame's leads, strongest first."""
+        leads = self._fresh(proposals[distinct(proposals.boxes, proposals.scores, SAME_PLACE_PX)])
         homography, elapsed_s = motion.since(self._index), motion.stamp_s - self._stamp_s
         self._index, self._stamp_s = motion.index, motion.stamp_s
         if self._leads is not None and homography is not None:
             leads = _continued(self._leads.advanced(homography, elapsed_s), leads, np.exp(-elapsed_s / MEMORY_S))
-        leads = leads[inside(centres_of(leads.boxes), motion.width, motion.height)]
-        priority = np.maximum(leads.scores, leads.strengths)
-        likely = min(int((priority >= LIKELY).sum()), LIKELY_PLACES * self._weak_leads)
-        count = min(max(int((priority >= STRONG).sum()), likely, self._weak_leads), self._max_leads)
+        in_view = inside(centres_of(leads.boxes), motion.width, motion.height)
+        priority = np.maximum(leads.scores, leads.strengths) * in_view
+        likely = min(int((priority >= LIKELY).sum()), MOST_LIKELY)
+        count = min(max(int((priority >= STRONG).sum()), likely, self._weak_leads), self._max_leads, int(in_view.sum()))
         return leads[np.argsort(-priority, kind="stable")[:count]]
 
     def keep(self, leads: Leads, boxes: Array, velocities: Array) -> None:
@@ -64,10 +63,10 @@ class LeadKeeper:
             frames=leads.frames + 1,
         )
 
-    def _fresh(self, proposals: Proposals, lag_s: float) -> Leads:
+    def _fresh(self, proposals: Proposals) -> Leads:
         count, boxes, scores = len(proposals), proposals.boxes, proposals.scores
         ids, self._next_id = self._next_id + np.arange(count), self._next_id + count
-        velocities = -proposals.shifts / lag_s if lag_s else np.zeros((count, 2))
+        velocities = np.zeros((count, 2))
         return Leads(
             boxes,
             velocities,
@@ -88,7 +87,7 @@ def _continued(old: Leads, new: Leads, fading: float) -> Leads:
     rows, columns = assign(np.where(costs < 1, 0.6 * costs + 0.2 * (2 - new.scores - old.strengths[:, None]), 1))
     new.ids[columns], new.frames[columns] = old.ids[rows], old.frames[rows]
     new.strengths[columns] = fading * old.strengths[rows] + (1 - fading) * new.scores[columns]
-    new.image_velocities[columns] = old[rows].image_velocities_to(new.boxes[columns])
+    new.image_velocities[columns] = old.image_velocities_to(rows, new.boxes[columns])
     new.velocities[columns] = old.velocities[rows]
     lost = old[others(len(old), rows) & (old.strengths >= LOOK_AGAIN) & (costs > 0.5).all(1)]
     return Leads.join(

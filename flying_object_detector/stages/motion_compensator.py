@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..datatypes import LOOKING, Array, Cubes, Frame, StabilizedFrame
+from ..datatypes import LOOKING, Array, Cubes, Frame, Pyramid, StabilizedFrame
 from ..geometry import boxes_around, centres_of, looked_up
 from ..settings import Settings
 from . import cube_layout as cube
@@ -13,9 +13,9 @@ from .leads import UNPROPOSED_SCORE, LeadKeeper, Leads
 from .parallax import PARALLAX_SLOT, local_shifts
 from .proposer import Proposals, Proposer
 from .scene_labeller import scene_at
-from .stack import LAGS_S, SLOTS, Pyramid, Stack
+from .stack import LAGS_S, SLOTS, Stack
 
-WEAK_CUBES = 10  # enough to catch a faint object, few enough to keep clutter cheap
+WEAK_CUBES = 7  # enough to catch a faint object, few enough to keep clutter cheap
 RECHECK_FRAMES = 3
 HISTORY_S = 1.3 * LAGS_S[-1]
 
@@ -30,7 +30,7 @@ class MotionCompensator:
 
     def __call__(self, stabilized: StabilizedFrame) -> Cubes:
         stack = self.remember(stabilized)
-        leads = self._leads.choose(_in_view(self._propose(stack), stabilized.frame), stack.lags_s[1], stabilized.motion)
+        leads = self._leads.choose(_in_view(self._propose(stack), stabilized.frame), stabilized.motion)
         fields_px = cube.fields_of(leads.boxes)
         guesses = centres_of(leads.boxes)[:, None] - leads.velocities[:, None] * stack.lags_s[:, None]
         paths = self.centre(stack, guesses, fields_px, _rough(leads))
@@ -61,7 +61,7 @@ class MotionCompensator:
             if pair[0] in self._history
         ]
         kept = [index for rank, (index, age_s) in enumerate(past, 1) if rank < SLOTS or age_s <= HISTORY_S]
-        self._history = {motion.index: Pyramid(stabilized.frame.grey)} | {index: self._history[index] for index in kept}
+        self._history = {motion.index: stabilized.frame.pyramid} | {index: self._history[index] for index in kept}
         return Stack.of(self._history, motion)
 
 

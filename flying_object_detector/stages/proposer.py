@@ -21,10 +21,12 @@ PADDING_PX = 32  # the network's coarsest stride
 TYPICAL_SIZE_PX = 16.0
 # Pyramid level, and the lengths in source pixels that it answers for. The second pass costs a sixteenth of the first.
 LEVELS = {0: (0.0, 96.0), 2: (48.0, np.inf)}
+_LEVEL_TABLE = np.transpose([(2**level, *lengths) for level, lengths in LEVELS.items()])
+SPARE_PEAKS = 32  # beyond `max_cubes`, since some are one object
 MIN_LOGIT = -3.2  # a score of 0.04
 
 # Channels of the network's output.
-HEAT, OFFSET, SIZE, SHIFT = 0, slice(1, 3), slice(3, 5), slice(5, 7)
+HEAT, OFFSET, SIZE = 0, slice(1, 3), slice(3, 5)
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,6 @@ class Proposals(Rows):
 
     boxes: Array
     scores: Array
-    shifts: Array  # to the object's place one slot back, with the background held still
 
 
 def sigmoid(logits: Array) -> Array:
@@ -48,23 +49,15 @@ def aligned_frames(stack: Stack, level: int) -> Array:
     return frames
 
 
-def aligned_bands(stack: Stack, level: int) -> Array:
-    """The same for the integer network: the frames' rows take turns, inside a black border, in bands a tile high."""
-    height, width = _padded_shape(stack, level)
-    rows = np.empty((height + TILE_PX, FRAMES, width + TILE_PX), np.uint8)
-    rows[0] = rows[1 + height :] = rows[..., 0] = rows[..., 1 + width :] = 0
-    stack.align(rows[1 : 1 + height, :, 1 : 1 + width].swapaxes(0, 1), level)
-    return rows.reshape(len(rows) // TILE_PX, TILE_PX * FRAMES, -1, TILE_PX)
-
-
 def _padded_shape(stack: Stack, level: int) -> list[int]:
     return [-(-side // PADDING_PX) * PADDING_PX for side in stack.pyramids[0][level].shape]
 
 
 def peaks(heat: Array, most: int) -> tuple[Array, Array]:
     """The rows and columns of the highest local maxima."""
-    found = np.flatnonzero((heat > MIN_LOGIT) & (heat == cv2.dilate(heat, None)))
-    rows, columns = np.divmod(found[np.argsort(-heat.ravel()[found], kind="stable")[:most]], heat.shape[1])
+    heat = np.ascontiguousarray(heat)
+    found = (heat >= np.maximum(cv2.dilate(heat, None), MIN_LOGIT)).ravel().nonzero()[0]
+    rows, columns = np.divmod(found[(-heat.ravel()[found]).argsort(kind="stable")[:most]], heat.shape[1])
     return rows, columns
 
 
@@ -74,20 +67,32 @@ class Proposer:
     def __init__(self, settings: Settings) -> None:
         self._int8 = settings.int8 and settings.provider == "cpu" and network_file(INT8_ROLE, settings).exists()
         self._network = Network(INT8_ROLE if self._int8 else "proposer", settings)
-        self._most = 2 * settings.max_cubes
+        self._most = settings.max_cubes + SPARE_PEAKS
+        self._rows: dict[int, Array] = {}  # by level; a new buffer for each frame would cost a tenth of the network
 
     def __call__(self, stack: Stack) -> Proposals:
-        return Proposals.join([self._at_level(stack, level) for level in LEVELS])
+        found = [self._peaks(stack, level) for level in LEVELS]
+        values, cells = (np.concatenate(column) for column in zip(*found, strict=True))
+        zooms, shortest, longest = _LEVEL_TABLE.repeat([len(some) for some, _ in found], 1)
+        centres = (cells + 0.5 + values[:, OFFSET]) * (STRIDE_PX * zooms[:, None]) - 0.5
+        sizes = np.exp(values[:, SIZE].clip(-2.3, 2.3)) * (TYPICAL_SIZE_PX * zooms[:, None])
+        lengths = np.maximum(sizes[:, 0], sizes[:, 1])
+        proposals = Proposals(boxes_around(centres, sizes), sigmoid(values[:, HEAT].astype(float)))
+        return proposals[(shortest <= lengths) & (lengths < longest)]
 
-    def _at_level(self, stack: Stack, level: int) -> Proposals:
+    def _peaks(self, stack: Stack, level: int) -> tuple[Array, Array]:
+        """The network's values at each peak of one level, and the peaks' columns and rows."""
         height, width = (-(-side // STRIDE_PX) for side in stack.pyramids[0][level].shape)
-        image = aligned_bands(stack, level) if self._int8 else aligned_frames(stack, level)[None]
+        image = self._bands(stack, level) if self._int8 else aligned_frames(stack, level)[None]
         maps = self._network(image)[0, :, :height, :width]
         rows, columns = peaks(maps[HEAT], self._most)
-        values, cell_px = maps[:, rows, columns].T.astype(float), STRIDE_PX * 2**level
-        centres = (np.column_stack([columns, rows]) + 0.5 + values[:, OFFSET]) * cell_px - 0.5
-        sizes = np.exp(values[:, SIZE].clip(-2.3, 2.3)) * TYPICAL_SIZE_PX * 2**level
-        shifts = np.sinh(values[:, SHIFT].clip(-3, 3)) * cell_px / 2
-        shortest, longest = LEVELS[level]
-        found = Proposals(boxes_around(centres, sizes), sigmoid(values[:, HEAT]), shifts)
-        return found[(shortest <= sizes.max(1)) & (sizes.max(1) < longest)]
+        return maps[:, rows, columns].T, np.array([columns, rows]).T
+
+    def _bands(self, stack: Stack, level: int) -> Array:
+        """The integer network's input: the frames' rows take turns, inside a black border, in bands a tile high."""
+        height, width = _padded_shape(stack, level)
+        shape = (height + TILE_PX, FRAMES, width + TILE_PX)
+        if level not in self._rows or self._rows[level].shape != shape:
+            self._rows[level] = np.zeros(shape, np.uint8)
+        stack.align(self._rows[level][1 : 1 + height, :, 1 : 1 + width].swapaxes(0, 1), level)
+        return self._rows[level].reshape(shape[0] // TILE_PX, TILE_PX * FRAMES, -1, TILE_PX)

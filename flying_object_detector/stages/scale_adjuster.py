@@ -11,7 +11,7 @@ from ..settings import Settings
 from . import cube_layout as cube
 
 CANDIDATE_SCORE = 0.01  # below this, a cube is of no use even to the tracker
-FITTED_SCORE = 0.05  # and below this it is nearly always clutter, and keeps the proposer's box
+FITTED_SCORE = 0.1  # and below this it is nearly always clutter, and keeps the proposer's box
 LAST_SIZE_SHARE = 0.5  # a size is noisier than it is changeable, so the lead's last one has a say
 MAX_SIZE_CHANGE = 0.7  # as a log ratio; more is another object
 SAME_OBJECT_PX = 6.0

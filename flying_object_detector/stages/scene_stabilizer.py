@@ -14,7 +14,6 @@ from ..settings import Settings
 from .homography import STILL, Step, estimate_step
 from .orientation import orientation_after, steadied
 from .scene_labeller import SceneLabeller
-from .stack import Pyramid
 
 MEMORY_S = 1.0  # a later stage that falls further behind than this starts afresh
 MIN_MEMORY_FRAMES = 3  # a cube's worth, however slow the camera
@@ -30,22 +29,21 @@ class SceneStabilizer:
     def __init__(self, settings: Settings, label: Callable[[Array], Array] | None = None) -> None:
         self.settings, self.label = settings, label or SceneLabeller(settings)
         self._last: StabilizedFrame | None = None
-        self._last_small: Array = np.empty(0)
         self._labelled_s = -math.inf
 
     def __call__(self, frame: Frame) -> StabilizedFrame:
         level = max(0, math.ceil(math.log2(max(frame.grey.shape) / self.klt_max_side_px)))
-        small = Pyramid(frame.grey)[level]
+        small = frame.pyramid[level]
         last = self._last if self._continues(frame) else None
         step = STILL
         if last:
-            step = self.step(last, self._last_small, small)
+            step = self.step(last, last.frame.pyramid[level], small)
             step = steadied(step._replace(homography=rescaled(step.homography, 2**level, 2**level)), last.frame, frame)
         if last and frame.stamp_s - self._labelled_s < self.labels_last_s() - 1e-3:
             scene = _carried(last, step.homography)
         else:
             scene, self._labelled_s = self.label(frame.thumbnail), frame.stamp_s
-        self._last, self._last_small = StabilizedFrame(frame, _chained(frame, last, step), scene), small
+        self._last = StabilizedFrame(frame, _chained(frame, last, step), scene)
         return self._last
 
     def labels_last_s(self) -> float:

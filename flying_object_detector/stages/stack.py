@@ -9,7 +9,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from ..datatypes import Array, CameraMotion
+from ..datatypes import Array, CameraMotion, Pyramid
 from ..geometry import scaling
 
 # Long enough for a slow target to leave its own outline, short enough for parallax to stay small.
@@ -17,22 +17,6 @@ LAGS_S = (0.067, 0.133, 0.267)
 SLOTS = 1 + len(LAGS_S)  # slot 0 is the current frame
 MAX_LEVEL = 5
 _INVERSE_LINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-
-
-class Pyramid:
-    """An image at halving sizes, each made when first asked for."""
-
-    def __init__(self, image: Array) -> None:
-        self._levels = [image]
-
-    def __getitem__(self, level: int) -> Array:
-        while len(self._levels) <= level:
-            finer = self._levels[-1]
-            height, width = (max(1, side // 2) for side in finer.shape[:2])
-            # Dropping an odd last row or column keeps the factor at exactly two.
-            even = finer[: 2 * height, : 2 * width]
-            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
-        return self._levels[level]
 
 
 @dataclass(frozen=True)

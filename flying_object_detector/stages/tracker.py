@@ -43,15 +43,17 @@ class Tracker:
     def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
         homography, elapsed_s = motion.since(self._index), motion.stamp_s - self._stamp_s
         self._index, self._stamp_s = motion.index, motion.stamp_s
-        tracks = self._started(found, np.empty(0, int))
-        if self._tracks is not None and homography is not None:
+        if not self._tracks or homography is None:
+            tracks = self._started(found, np.empty(0, int))
+        else:
             tracks = self._tracks.advanced(homography, elapsed_s)
             tracks = self._updated(tracks, found, elapsed_s)
             lifetimes_s = np.where(tracks.ids > 0, self.settings.coast_s, TENTATIVE_S)
             in_view = inside(centres_of(tracks.boxes), motion.width, motion.height) | (tracks.detections >= 0)
             tracks = tracks[(tracks.unsupported_s <= lifetimes_s + 1e-6) & (in_view | (tracks.unseen_s < TENTATIVE_S))]
         unheld = others(len(found), tracks.detections[tracks.detections >= 0])
-        tracks = _Tracks.join([tracks, self._started(found, np.flatnonzero(unheld & self._supports(found.scores)))])
+        if len(new := np.flatnonzero(unheld & self._supports(found.scores))):
+            tracks = _Tracks.join([tracks, self._started(found, new)])
         ripe = (tracks.ids == 0) & (tracks.evidence_s >= self.settings.confirm_s)
         tracks.ids[ripe] = self._next_id + np.arange(ripe.sum())
         self._tracks, self._next_id = tracks, self._next_id + int(ripe.sum())
@@ -78,7 +80,7 @@ class Tracker:
         seen, threshold = found[columns], self.settings.confirm_score
         # A certain detection adds its time in full, one at the threshold adds nothing, and a miss takes time away.
         scores = np.zeros(len(tracks))
-        scores[rows] = np.where(np.isin(seen.leads, self.looming), 1, seen.scores)
+        scores[rows] = np.maximum([lead in self.looming for lead in seen.leads.tolist()], seen.scores)
         gains = np.maximum((scores - threshold) / (1 - threshold), -1) * min(elapsed_s, MAX_STEP_S)
         tracks = replace(
             tracks,
@@ -87,7 +89,7 @@ class Tracker:
             unsupported_s=np.where(self._supports(scores), 0, tracks.unsupported_s + elapsed_s),
             detections=np.full(len(tracks), -1),
         )
-        tracks.image_velocities[rows] = tracks[rows].image_velocities_to(seen.boxes)
+        tracks.image_velocities[rows] = tracks.image_velocities_to(rows, seen.boxes)
         tracks.velocities[rows] += (seen.velocities - tracks.velocities[rows]) * min(1, elapsed_s / VELOCITY_S)
         tracks.class_votes[rows] += self._votes(seen)
         tracks.boxes[rows], tracks.held[rows], tracks.unseen_s[rows] = seen.boxes, centres_of(seen.boxes), 0

@@ -11,13 +11,13 @@ import numpy as np
 from torch import Tensor
 
 from ..avoidance import growth
-from ..datatypes import CLASSES, Array
+from ..datatypes import CLASSES, Array, Pyramid
 from ..lens import LOOKING_FORWARD, attitude
 from ..simulation.airframes import AIRFRAMES, random_tone, span_of
 from ..simulation.solids import picture
 from ..simulation.sprites import Sprite, paste, rotation
 from ..stages.cube_layout import PATCH_PX, fields_of
-from ..stages.stack import Pyramid, Stack
+from ..stages.stack import Stack
 from . import pool
 from .backdrops import log_uniform
 from .cutouts import Cutout

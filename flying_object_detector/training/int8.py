@@ -94,7 +94,7 @@ class _Graph:
         return str(self.nodes[-1].output[0])
 
     def stem(self) -> _Map:
-        """The 6x6 filters at stride 4, as 2x2 filters over tiles of 4x4 pixels. `stages.proposer` lays out the input."""
+        """The 6x6 filters at stride 4, as 2x2 filters over tiles of 4x4 pixels, from the bands that the stage makes."""
         tiles = self.node("Reshape", self.node("Transpose", "bands", perm=[0, 2, 1, 3]), [0, 0, -1])
         weights, biases = _fused(self._model.stem_over_frames(), self._model.fine[0])
         whole, steps = _rounded(weights)

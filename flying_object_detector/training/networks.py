@@ -55,7 +55,7 @@ class SceneLabeller(Model):
 
 
 class Proposer(Model):
-    """Three aligned frames to a stride-8 map: centre logit, offset, log size and shift to the previous frame."""
+    """Three aligned frames to a stride-8 map: centre logit, offset and log size."""
 
     free_axes = (0, 2, 3)
 
@@ -67,7 +67,7 @@ class Proposer(Model):
         self.coarse = nn.Sequential(block(48, 64, 2), block(64, 64), block(64, 48, 1, 1))
         self.merge = block(48, 32, 1, 1)
         self.head = nn.Sequential(block(32, 32), block(32, 32, 1, 1))
-        self.out = nn.Conv2d(32, 7, 1)
+        self.out = nn.Conv2d(32, 7, 1)  # model format 1 has two more outputs, which nothing reads
         self.out.bias = nn.Parameter(torch.tensor([-4.5, 0, 0, 0, 0, 0, 0]))
 
     def example(self) -> dict[str, Tensor]:

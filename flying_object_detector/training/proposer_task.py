@@ -36,8 +36,8 @@ MINED_PER_SHOT = 4
 CALIBRATION_SHOTS = 100
 _CELL_CENTRES = np.stack(np.meshgrid(np.arange(CELLS), np.arange(CELLS))) + 0.5
 
-# Channels of the target: the network's seven, then how much each kind of value counts in each cell.
-COUNTS, BOX_COUNTS, SHIFT_COUNTS = 7, 8, 9
+# Channels of the target: the network's five, then how much each kind of value counts in each cell.
+COUNTS, BOX_COUNTS = 5, 6
 
 
 def batches(folder: Path, model: Model, rng: np.random.Generator) -> Iterator[tuple[Array, ...]]:
@@ -55,15 +55,14 @@ def calibration_images(folder: Path) -> Iterator[Array]:
 
 
 def loss(maps: Tensor, target: Tensor) -> Tensor:
-    """Focal loss on the centres, and absolute error on the boxes and shifts."""
+    """Focal loss on the centres, and absolute error on the boxes."""
     logits, heat = maps[:, proposer.HEAT], target[:, proposer.HEAT]
     score, centre = logits.sigmoid(), heat == 1
     found, false = (1 - score) ** 2 * functional.softplus(-logits), score**2 * functional.softplus(logits)
     focal = torch.where(centre, found, (1 - heat) ** 4 * false * target[:, COUNTS])
-    error = (maps - target[:, :COUNTS]).abs()
+    error = (maps[:, :COUNTS] - target[:, :COUNTS]).abs()
     box = (error[:, proposer.OFFSET].sum(1) + error[:, proposer.SIZE].sum(1)) * target[:, BOX_COUNTS]
-    shift = error[:, proposer.SHIFT].sum(1) * target[:, SHIFT_COUNTS]
-    return (focal + 0.25 * box + 0.15 * shift).sum() / (2 * BATCH)
+    return (focal + 0.25 * box).sum() / (2 * BATCH)
 
 
 def _movers(shot: Shot, frame: int) -> Truth:
@@ -79,7 +78,7 @@ def _with_false_alarms(model: Model, rng: np.random.Generator, shot: Shot) -> tu
     with torch.no_grad():
         heat = model.eval()(image)[0, proposer.HEAT].cpu().numpy()
     model.train()
-    places = np.column_stack(proposer.peaks(np.ascontiguousarray(heat), 60)[::-1]) * STRIDE_PX + STRIDE_PX / 2
+    places = np.column_stack(proposer.peaks(heat, 60)[::-1]) * STRIDE_PX + STRIDE_PX / 2
     boxes = _movers(shot, frame).boxes[:, frame]
     false = (distances(places, centres_of(boxes)) > 12 + long_sides(boxes) / 2).all(1)
     return shot, places[false][:MINED_PER_SHOT]
@@ -90,30 +89,30 @@ def _window(shot: Shot, false_alarms: Array, rng: np.random.Generator) -> tuple[
     stack, truth = shot.stacks[frame], _movers(shot, frame)
     level = max(proposer.LEVELS) if rng.random() < SHRUNK_SHARE else 0
     size = np.array(stack.pyramids[0][level].shape[::-1])
-    paths, sizes = (shot.paths(truth, frame) + 0.5) / 2**level, truth.boxes[:, frame, 2:] / 2**level
+    centres, sizes = (centres_of(truth.boxes[:, frame]) + 0.5) / 2**level, truth.boxes[:, frame, 2:] / 2**level
     shortest, longest = proposer.LEVELS[level]
     lengths = long_sides(truth.boxes[:, frame])
-    wanted = truth.flying & truth.certain[:, frame] & inside(paths[:, 0] - 0.5, *size)
+    wanted = truth.flying & truth.certain[:, frame] & inside(centres - 0.5, *size)
     wanted &= (lengths > 0.7 * shortest) & (lengths < longest)
     if rng.random() < STILL_SHARE:
         # Stop time, so that every aircraft is on a collision course. Only its looks give it away then.
-        stack, paths = _stopped(stack, rng), paths[:, :1].repeat(2, 1)
-        wanted &= (lengths > STILL_PX) | (scene_at(shot.scenes[frame], paths[:, 0], tuple(size))[:, SKY] > 0.5)
+        stack = _stopped(stack, rng)
+        wanted &= (lengths > STILL_PX) | (scene_at(shot.scenes[frame], centres, tuple(size))[:, SKY] > 0.5)
     place = rng.uniform(0, size)
     if choice < AIRCRAFT_SHARE and wanted.any():
         preferred = wanted & truth.real if (wanted & truth.real).any() else wanted
-        place = paths[rng.choice(np.flatnonzero(preferred)), 0]
+        place = centres[rng.choice(np.flatnonzero(preferred))]
     elif choice < AIRCRAFT_SHARE + MINED_SHARE and len(false_alarms):
         place = false_alarms[rng.integers(len(false_alarms))] / 2**level
     corner = np.clip(place - rng.uniform(0.15, 0.85, 2) * WINDOW_PX, 0, np.maximum(size - WINDOW_PX, 0)).astype(int)
     image: Array = np.empty((proposer.FRAMES, WINDOW_PX, WINDOW_PX), np.uint8)
     stack.align(image, level, *corner.tolist())
-    image, paths = cv2.merge(list(image)), paths - corner
+    image, centres = cv2.merge(list(image)), centres - corner
     if rng.random() < 0.5:
-        image, paths[..., 0] = cv2.flip(image, 1), WINDOW_PX - paths[..., 0]
+        image, centres[:, 0] = cv2.flip(image, 1), WINDOW_PX - centres[:, 0]
     if rng.random() < 0.15:  # a steep bank
-        image, paths, sizes = cv2.transpose(image), paths[..., ::-1], sizes[:, ::-1]
-    return image, _target(paths[:, :2] / STRIDE_PX, sizes / STRIDE_PX, wanted, truth.tight[:, frame])
+        image, centres, sizes = cv2.transpose(image), centres[:, ::-1], sizes[:, ::-1]
+    return image, _target(centres / STRIDE_PX, sizes / STRIDE_PX, wanted, truth.tight[:, frame])
 
 
 def _stopped(stack: Stack, rng: np.random.Generator) -> Stack:
@@ -123,12 +122,12 @@ def _stopped(stack: Stack, rng: np.random.Generator) -> Stack:
     return replace(stack, pyramids=stack.pyramids[:1] * len(to_slot), to_slot=to_slot)
 
 
-def _target(paths: Array, sizes: Array, wanted: Array, tight: Array) -> Array:
+def _target(centres: Array, sizes: Array, wanted: Array, tight: Array) -> Array:
     """Positions and sizes are in cells. Objects that are not wanted count neither for nor against."""
-    target = np.zeros((SHIFT_COUNTS + 1, CELLS, CELLS), np.float32)
+    target = np.zeros((BOX_COUNTS + 1, CELLS, CELLS), np.float32)
     target[COUNTS] = 1
-    for row in np.flatnonzero((np.abs(paths[:, 0] - CELLS / 2) < CELLS / 2 + 1 + sizes[:, :2] / 2).all(1)):
-        (centre, before), size = paths[row], sizes[row].clip(0.15)
+    for row in np.flatnonzero((np.abs(centres - CELLS / 2) < CELLS / 2 + 1 + sizes[:, :2] / 2).all(1)):
+        centre, size = centres[row], sizes[row].clip(0.15)
         offsets = centre[:, None, None] - _CELL_CENTRES
         column, line = np.floor(centre).astype(int)
         if not (wanted[row] and 0 <= column < CELLS and 0 <= line < CELLS):
@@ -141,7 +140,5 @@ def _target(paths: Array, sizes: Array, wanted: Array, tight: Array) -> Array:
         weights = heat[own] / max(heat[own].sum(), 1)
         target[proposer.OFFSET, own] = offsets[:, own]
         target[proposer.SIZE, own] = np.log(size * STRIDE_PX / proposer.TYPICAL_SIZE_PX)[:, None]
-        target[proposer.SHIFT, own] = np.nan_to_num(np.arcsinh(2 * (before - centre)))[:, None]
         target[BOX_COUNTS, own] = weights * (1 if tight[row] else 0.2)
-        target[SHIFT_COUNTS, own] = weights * (tight[row] and np.isfinite(before[0]))
     return target

@@ -20,7 +20,7 @@ from ..simulation.sprites import paste
 from ..stages.frame_buffer import FrameBuffer
 from ..stages.scene_labeller import scene_at
 from ..stages.scene_stabilizer import SceneStabilizer
-from ..stages.stack import Pyramid, Stack
+from ..stages.stack import Stack
 from . import actors, backdrops
 from .clips import Footage
 from .cutouts import Cutout, colourless
@@ -68,7 +68,7 @@ class Shot:
     @cached_property
     def stacks(self) -> list[Stack]:
         """Each frame with its past."""
-        history = {stabilized.frame.index: Pyramid(stabilized.frame.grey) for stabilized in self.frames}
+        history = {stabilized.frame.index: stabilized.frame.pyramid for stabilized in self.frames}
         return [Stack.of(history, motion) for motion in self.motions]
 
     def random_frame(self, rng: np.random.Generator) -> int:

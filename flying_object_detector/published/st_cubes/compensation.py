@@ -9,11 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...datatypes import Array
+from ...datatypes import Array, Pyramid
 from ...runtime import Network
 from ...settings import Settings
 from ...stages.homography import KLT_STOP
-from ...stages.stack import Pyramid
 from .hog import hog
 from .windows import in_chunks, patches_of
 

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...datatypes import LOOKING, Array, Cubes, Frame, StabilizedFrame
+from ...datatypes import LOOKING, Array, Cubes, Frame, Pyramid, StabilizedFrame
 from ...errors import InputError
 from ...geometry import boxes_around, looked_up, transform
 from ...settings import Settings
-from ...stages.stack import Pyramid
 from .compensation import Compensator
 from .windows import FIELD_PER_SIZE, FIELDS_PX, busy, cubes_of, grid
 
@@ -74,7 +73,7 @@ class SliceCutter:
         if frame.index not in self._views:
             if frame.grey.size > MAX_PIXELS:
                 raise InputError(f"st_cubes takes images of up to {MAX_PIXELS:,} pixels, not {frame.grey.size:,}")
-            image, size = Pyramid(frame.grey), frame.grey.shape[::-1]
+            image, size = frame.pyramid, frame.grey.shape[::-1]
             windows = grid(size[0], size[1], self._fields_px)
             rows = busy(image, windows) & (frame.view == LOOKING)
             if frame.visible is not None:

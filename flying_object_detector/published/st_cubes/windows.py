@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...datatypes import Array
-from ...stages.stack import Pyramid, Stack
+from ...datatypes import Array, Pyramid
+from ...stages.stack import Stack
 
 FIELD_PER_SIZE = 2.0
 FIELDS_PX = np.geomspace(20, 200, 8)  # for the paper's objects of 10 to 100 px
