@@ -133,11 +133,11 @@ class Settings:
     mover_class_share: float = _setting(0.1, "ground_movers: more than this share must be on them", COMPOSED, (0, 0.99))
     mover_vehicle_px: int = _setting(0, "ground_movers: a mover's fewest pixels labelled vehicle", COMPOSED, (0, 10**6))
     mover_lag_frames: int = _setting(4, "ground_movers: frames between the two that are compared", COMPOSED, (1, 30))
-    mover_threshold: int = _setting(25, "ground_movers: a greater change of grey level is motion", COMPOSED, (1, 254))
-    mover_min_px: int = _setting(40, "ground_movers: a mover's least area", COMPOSED, (1, 10**6))
+    mover_threshold: int = _setting(18, "ground_movers: a greater change of grey level is motion", COMPOSED, (1, 254))
+    mover_min_px: int = _setting(25, "ground_movers: a mover's least area", COMPOSED, (1, 10**6))
     mover_max_px: int = _setting(40_000, "ground_movers: its greatest area", COMPOSED, (1, 10**8))
     mover_persistence: float = _setting(
-        1.5, "ground_movers: frames that its pixels must have moved for, on average", COMPOSED, (0, 10)
+        1.2, "ground_movers: frames that its pixels must have moved for, on average", COMPOSED, (0, 10)
     )
 
     def __post_init__(self) -> None:

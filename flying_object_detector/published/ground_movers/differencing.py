@@ -10,16 +10,24 @@ from ...datatypes import Array, StabilizedFrame
 from ...settings import Settings
 
 MEDIAN_PX = 3
+SURROUNDINGS_SHARE = 0.15  # of the image's longer side
+UNREST_FACTOR = 2.0  # where parallax changes all the surroundings, their mean change times this is no motion
 
 
 def differing(frames: Sequence[StabilizedFrame], settings: Settings) -> Array:
     """A mask of what moves in the last of some frames."""
-    now, before = frames[-1], frames[max(len(frames) - 1 - settings.mover_lag_frames, 0)]
-    aligned, homography = now.frame.grey.copy(), now.motion.since(before.frame.index)
+    now, threshold = frames[-1], settings.mover_threshold
+    change = _change(now, frames[0])
+    unrest = cv2.blur(change, (round(SURROUNDINGS_SHARE * max(change.shape)),) * 2)
+    moving = cv2.addWeighted(change, 1, unrest, -UNREST_FACTOR, 0) > threshold
+    # It must show over half the lag too, or a fast vehicle would also be found where it was.
+    moving &= _change(now, frames[(len(frames) - 1) // 2]) > threshold // 2
+    return cv2.medianBlur(moving.view("uint8"), MEDIAN_PX)
+
+
+def _change(now: StabilizedFrame, before: StabilizedFrame) -> Array:
+    grey, homography = now.frame.grey, now.motion.since(before.frame.index)
+    aligned = grey.copy()  # what has only just come into view keeps its present value, and so does not differ
     if homography is not None:
-        # What has only just come into view keeps its present value, and so does not differ.
-        cv2.warpPerspective(
-            before.frame.grey, homography, aligned.shape[::-1], aligned, borderMode=cv2.BORDER_TRANSPARENT
-        )
-    changed = cv2.threshold(cv2.absdiff(now.frame.grey, aligned), settings.mover_threshold, 1, cv2.THRESH_BINARY)[1]
-    return cv2.medianBlur(changed, MEDIAN_PX)
+        cv2.warpPerspective(before.frame.grey, homography, grey.shape[::-1], aligned, borderMode=cv2.BORDER_TRANSPARENT)
+    return cv2.absdiff(grey, aligned)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...datatypes import GROUND_SCENE_CLASSES, Array
+from ...datatypes import GROUND_SCENE_CLASSES, VEHICLE, Array
 from ...errors import InputError
 from ...runtime import Network, network_file
 from ...settings import Settings
@@ -15,6 +15,7 @@ from ...stages.scene_labeller import SceneLabeller
 
 THUMBNAIL_PX = 480
 NETWORK, SITE = "ground_movers/scene", "ground_movers/site"
+TREE, CAR = GROUND_SCENE_CLASSES.index("tree"), GROUND_SCENE_CLASSES.index(VEHICLE)
 ANY = "any"
 
 

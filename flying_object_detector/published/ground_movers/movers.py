@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from ...datatypes import (
-    GROUND_SCENE_CLASSES,
     LABELS,
     VEHICLE,
     Array,
@@ -20,7 +19,8 @@ from ...geometry import centres_of, long_sides, looked_up
 from ...settings import Settings
 from .differencing import differing
 from .gpca import apart_from_the_background
-from .labels import classes_in
+from .guidance import behind_trees, moving_vehicles
+from .labels import CAR, TREE, classes_in
 from .tensor_voting import in_moving_layers
 
 # Each segmenter, and the frames that it reads if not the lag's.
@@ -29,27 +29,35 @@ SEGMENTERS = {
     "tensor_voting": (in_moving_layers, 4),
     "gpca": (apart_from_the_background, 10),
 }
-CLOSING_SHARE = 0.016  # of the image's longer side: enough to join a vehicle's front to its back
+CLOSING_SHARE = 0.012  # of the image's longer side: enough to join a vehicle's front to its back
 MAX_PERSISTENCE = 10  # frames; what has stopped moving is forgotten within this many
 LEAST_SCORE = 0.8  # every mover that is kept can confirm a track; persistence ranks them
 
 
 class MoverFinder:
-    """Each cube is a connected component. It has no patches, and its context is its pixels in each scene class."""
+    """Each cube is a connected component. It has no patches.
+
+    Its context is its pixels, shared among the scene classes, and then those whose likeliest class is vehicle.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings, (self._segment, frames) = settings, SEGMENTERS[settings.segmenter]
         self._past_frames = frames - 1 if frames else settings.mover_lag_frames
         self._frames: list[StabilizedFrame] = []
         self._persistence: Array = np.empty(0)
-        self._next_id = 1
+        self._allowed, self._next_id = classes_in(settings, "mover_classes"), 1
 
     def __call__(self, stabilized: StabilizedFrame) -> Cubes:
         settings, frame, past = self._settings, stabilized.frame, stabilized.motion.past_indices[: self._past_frames]
         self._frames = [*(one for one in self._frames if one.frame.index in past), stabilized]
         size = frame.grey.shape[::-1]
-        square = cv2.getStructuringElement(cv2.MORPH_RECT, (round(CLOSING_SHARE * max(size)) | 1,) * 2)
-        moving = cv2.morphologyEx(self._segment(self._frames, settings), cv2.MORPH_CLOSE, square)
+        moving = self._segment(self._frames, settings)
+        if not self._allowed[TREE]:
+            moving[behind_trees(self._frames)] = 0
+        square = np.ones((round(CLOSING_SHARE * max(size)) | 1,) * 2, np.uint8)
+        moving = cv2.morphologyEx(moving, cv2.MORPH_CLOSE, square)
+        if self._allowed[CAR] and not self._allowed.all():
+            moving |= moving_vehicles(moving, stabilized.scene)
         count, components, stats, _ = cv2.connectedComponentsWithStats(moving)
         boxes, areas = stats[:, :4].astype(float), stats[:, cv2.CC_STAT_AREA]
         kept = (settings.mover_min_px <= areas) & (areas <= settings.mover_max_px) & (np.arange(count) > 0)
@@ -58,10 +66,12 @@ class MoverFinder:
 
         pixels = np.flatnonzero(moving.view(bool))
         pixels = pixels[kept[components.ravel()[pixels]]]
-        owners, kinds = components.ravel()[pixels], len(GROUND_SCENE_CLASSES)
+        owners = components.ravel()[pixels]
         persistence = np.bincount(owners, self._accumulated(pixels, stabilized.motion), count) / areas.clip(1)
-        labels = looked_up(stabilized.scene.argmax(2), np.column_stack(np.divmod(pixels, size[0])[::-1]), size)
-        context = np.bincount(owners * kinds + labels, minlength=count * kinds).reshape(count, kinds)
+        shares = looked_up(stabilized.scene, np.column_stack(np.divmod(pixels, size[0])[::-1]), size)
+        context = np.column_stack(
+            [np.bincount(owners, weights, count) for weights in (*shares.T / 255, shares.argmax(1) == CAR)]
+        )
         leads, self._next_id = self._next_id + np.arange(count), self._next_id + count
         cubes = Cubes(
             boxes, np.empty((count, 0), np.uint8), context, persistence / MAX_PERSISTENCE, np.zeros((count, 2)), leads
@@ -86,8 +96,9 @@ class SceneFilter:
         self._settings, self._allowed = settings, classes_in(settings, "mover_classes")
 
     def __call__(self, cubes: Cubes, _motion: CameraMotion) -> ScoredCubes:
-        valid = cubes.context[:, self._allowed].sum(1) > self._settings.mover_class_share * cubes.context.sum(1)
-        valid &= cubes.context[:, GROUND_SCENE_CLASSES.index(VEHICLE)] >= self._settings.mover_vehicle_px
+        shared, vehicle_px = cubes.context[:, :-1], cubes.context[:, -1]
+        valid = shared[:, self._allowed].sum(1) > self._settings.mover_class_share * shared.sum(1)
+        valid &= vehicle_px >= self._settings.mover_vehicle_px
         scores = valid * (LEAST_SCORE + (1 - LEAST_SCORE) * cubes.proposal_scores)
         classes = np.tile([label == VEHICLE for label in LABELS], (len(cubes), 1)).astype(float)
         return ScoredCubes(**vars(cubes), scores=scores, class_scores=classes)
