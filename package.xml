@@ -34,6 +34,7 @@
   <exec_depend>visualization_msgs</exec_depend>
   <!-- ONNX Runtime comes from pip, in a way that leaves the system's NumPy alone: see docs/install.md. -->
 
+  <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>cv_bridge</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
