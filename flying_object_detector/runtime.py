@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from pathlib import Path
@@ -42,6 +43,11 @@ def network_file(role: str, settings: Settings) -> Path:
     return model_folder(settings.model) / f"{role}.onnx"
 
 
+def digest(path: Path) -> str:
+    """What a network that was derived from this file records of it."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 def open_session(path: Path, settings: Settings) -> onnxruntime.InferenceSession:
     """Load an ONNX file to run on the provider that the settings name, and on no other."""
     providers = PROVIDERS[settings.provider]
@@ -72,7 +78,8 @@ class Network:
     def __init__(self, role: str, settings: Settings) -> None:
         path = network_file(role, settings)
         self._session = open_session(path, settings)
-        if self._session.get_modelmeta().custom_metadata_map.get("role") != role:
+        self.about: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        if self.about.get("role") != role:
             raise InputError(f"{path} is not this detector's {role} network")
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 

@@ -2,7 +2,7 @@
 uint64 id
 float64[] box            # x, y, w, h in source pixels; x, y is the top-left corner
 float64 score
-string label             # "drone", "airplane", "helicopter", "bird" or "unknown"
+string label             # "drone", "airplane", "helicopter", "bird" or "unknown"; "vehicle" under the method ground_movers
 float64[] class_scores   # its votes for the first four; all 0 for a speck
 float64[] velocity       # x, y in px/s against the stabilised background
 float64 age_s

@@ -98,6 +98,10 @@ def test_a_rotated_variable_rate_video_is_upright_with_its_true_times(tmp_path):
         (["empty"], "holds no images"),
         (["in/clip.mp4", "--min-score", "7"], "min_score must be a number from 0 to 1"),
         (["in/clip.mp4", "--threads", "many"], "--threads"),
+        (["in/clip.mp4", "--jobs", "0"], "--jobs"),
+        (["in/clip.mp4", "--method", "yolo"], "st_cubes"),
+        (["in/clip.mp4", "--trajectory", "out"], "--size-m"),
+        (["in/clip.mp4", "--method", "ground_movers", "--set", "mover_classes=roads"], "mover_classes must be"),
         (["in/clip.mp4", "--fps", "0"], "frame rate"),
         (["in/clip.mp4", "--set", "colour=red"], "unknown setting 'colour'"),
         (["in/clip.mp4", "--model", "empty"], "not a model folder"),
@@ -140,6 +144,32 @@ def test_one_bad_input_does_not_stop_a_batch(clip, tmp_path, cli):
     status, _, err = cli("detect", clip.parent / "bad.mp4", clip, "--mot", tmp_path / "mot")
     assert status == 2 and "bad.mp4" in err
     assert [path.name for path in (tmp_path / "mot").glob("*.txt")] == ["clip.txt"]
+
+
+def test_a_batch_on_many_cores_writes_what_one_core_does(tmp_path, cli):
+    clips = [
+        scenes.write_clip(tmp_path / f"in/{name}.mp4", frames) for name, frames in (("b", 40), ("a", 12), ("c", 20))
+    ]
+    runs = []
+    for jobs in (1, 2):
+        out = tmp_path / str(jobs)
+        said = cli("detect", *clips, "--jobs", jobs, "--mot", out, "--jsonl", out / "all.jsonl")
+        runs.append((said, {path.name: path.read_bytes() for path in out.iterdir()}))
+    assert runs[0] == runs[1] and runs[0][0][0] == 0
+    assert [record["frame"] for record in records(out / "all.jsonl")] == [*range(1, 41), *range(1, 13), *range(1, 21)]
+
+
+def test_an_interrupted_batch_keeps_what_its_workers_finished(tmp_path):
+    clips = [scenes.write_clip(tmp_path / "in/a.mp4", 900), tmp_path / "in/b.mp4"]
+    shutil.copy(*clips)
+    command = [sys.executable, "-m", "flying_object_detector", "detect", *clips, "--mot", tmp_path / "mot"]
+    process = subprocess.Popen([*command, "--jsonl", tmp_path / "o.jsonl"], stderr=subprocess.PIPE)
+    first = tmp_path / "mot/a.txt"
+    while process.poll() is None and not (first.exists() and first.read_text().count("\n") > 15):
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert process.communicate()[1] == b"" and process.returncode == 130
+    assert 15 < len(records(tmp_path / "o.jsonl")) < 1800 and (tmp_path / "mot/a.run.json").exists()
 
 
 def test_a_truncated_video_gives_its_readable_part_and_a_warning(tmp_path, cli):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import scenes
 
-from flying_object_detector import Lens, Pipeline
+from flying_object_detector import Lens, Pipeline, Settings
 from flying_object_detector.settings import STAGES
 from flying_object_detector.simulation.flight import Flight
 
@@ -51,6 +51,33 @@ def test_the_nodes_give_the_librarys_results(rig, modules):
         assert [read(Track, one) for one in tracks.tracks] == expected.tracks and tracks.state == "looking"
         tracked += len(tracks.tracks)
     assert tracked > 15 and len(rig.detections) == 24
+
+
+@pytest.mark.parametrize("method", ["st_cubes", "ground_movers"])
+def test_a_published_method_answers_under_each_frames_own_header(rig, method):
+    values = {"method": method, "mover_classes": "any", "cube_frames": 4, "stale_s": 10.0}
+    rig.start(["composed"], values)
+    rig.wait(
+        lambda: rig.detections and rig.tracks,
+        "the node",
+        lambda: rig.send(scenes.sky(len(rig.tracks)), 2e9 - time.monotonic()),
+    )
+    pipeline, expected = Pipeline(Settings(**values)), {}
+    rig.spin(1)
+    rig.detections.clear()
+    for image, stamp_s, _ in scenes.crossing(12, fps=16):
+        count = len(rig.detections)
+        expected |= {one.motion.stamp_s: one.detections.boxes for one in pipeline.feed(image, 1 + stamp_s)}
+        rig.send(image, 1 + stamp_s)
+        rig.wait(lambda count=count: len(rig.detections) > count, "a result")
+    seen = {seconds_of(one.header.stamp): boxes_of(one) for one in rig.detections}
+    assert sum(map(len, expected.values())) > 4
+    assert all(np.allclose(seen[stamp_s], boxes) for stamp_s, boxes in expected.items())
+
+
+def test_a_separate_node_refuses_a_published_method(rig):
+    rig.start(["classifier"], {"method": "st_cubes"})
+    assert rig.processes["classifier"].wait(60) == 2 and "composed" in rig.log("classifier")
 
 
 def test_tracks_also_come_out_in_3d_as_markers_and_on_the_debug_image(rig):

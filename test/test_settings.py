@@ -21,6 +21,9 @@ ROOT = Path(__file__).parents[1]
         ({"obstacles": "maybe"}, "true or false"),
         ({"hfov_deg": 1.2}, "degrees"),
         ({"autopilot": "dji"}, "px4 or ardupilot"),
+        ({"compensator": "optical"}, "none or flow or trees or cnn"),
+        ({"cube_frames": 12}, "from 4 to 11"),
+        ({"method": "ground_movers", "autopilot": "px4"}, "must not feed an autopilot"),
         ({"min_scor": 0.3}, "did you mean min_score"),
     ],
 )

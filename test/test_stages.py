@@ -81,7 +81,7 @@ def test_centring_finds_the_object_in_every_frame():
     stack = Stack.of(history, scenes.motion(12))
     truth = centres_of(np.array([frames[index - 1][2] for index in stack.indices]))
     found = Centring(Settings())(
-        stack, (truth + np.array([(3, -2), (9, 5), (-8, 7), (10, -9)]))[None], np.array([36.0])
+        stack, (truth + np.array([(3, -2), (9, 5), (-8, 7), (10, -9)]))[None], np.array([36.0]), np.ones((1, 4), bool)
     )
     assert np.abs(found[0] - truth).max() < 2
 

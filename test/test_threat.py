@@ -110,7 +110,7 @@ def test_the_encounter_benchmark_scores_a_collision_and_a_clear_pass():
     image = np.full((720, 1280), 190, np.uint8)
     image[520:] = np.tile(scenes.texture(), 2)[:200, :1280]
     figures = encounter_figures(
-        [fly(Encounter(0, number), Scenery(image, 500), Settings()) for number in (0, 3)], Settings()
+        [fly(Encounter(0, number), [Scenery(image, 500)], Settings()) for number in (0, 3)], Settings()
     )
     assert (figures["collisions_ever_warned"], figures["clear_passes_warned"]) == (1, 0)
     assert figures["time_to_collision_error"] < 0.25

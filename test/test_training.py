@@ -13,7 +13,7 @@ torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from flying_object_detector.training import export, loop, recipe
 from flying_object_detector.training.cutouts import lift
-from flying_object_detector.training.networks import Centring
+from flying_object_detector.training.networks import ARCHITECTURES, Centring
 
 TINY = ["--effort", "0.0004", "--device", "cpu"]
 
@@ -34,6 +34,10 @@ def clips(tmp_path):
     return tmp_path / "clips"
 
 
+def files_in(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*")}
+
+
 def assert_onnx_equals_torch(model, role, folder):
     torch.manual_seed(0)
     # Another batch size and image size than the export saw.
@@ -50,7 +54,7 @@ def assert_onnx_equals_torch(model, role, folder):
 
 @pytest.mark.parametrize("role", NETWORKS)
 def test_each_shipped_network_equals_its_torch_twin(role):
-    assert_onnx_equals_torch(export.load(role, SHIPPED_MODELS), role, SHIPPED_MODELS)
+    assert_onnx_equals_torch(export.load(ARCHITECTURES[role](), role, SHIPPED_MODELS), role, SHIPPED_MODELS)
 
 
 @pytest.mark.parametrize("role", NETWORKS)
@@ -126,12 +130,37 @@ def test_one_command_rebuilds_every_model(clips, tmp_path, cli):
         *TINY,
     )
     assert status == 0, err
-    assert {path.name for path in (tmp_path / "model").iterdir()} == {
-        "model.json",
-        *(f"{role}.onnx" for role in NETWORKS),
-    }
+    assert files_in(tmp_path / "model") == files_in(SHIPPED_MODELS) - {"README.md"}
     assert json.loads((tmp_path / "model/model.json").read_text())["training"]["start"] is None
     assert Pipeline(Settings(model=tmp_path / "model"))(scenes.sky(0), 0).motion.index == 1
+
+
+def test_the_published_methods_train_into_whole_folders(clips, tmp_path, cli):
+    pytest.importorskip("lightgbm", reason="needs the published extra")
+    (tmp_path / "scenes").mkdir()
+    cv2.imwrite(str(tmp_path / "scenes/a.jpg"), scenes.sky(0))
+    cv2.imwrite(str(tmp_path / "scenes/a.png"), np.full((240, 320), 3, np.uint8))
+    for method, source in (("st_cubes", [clips]), ("ground_movers", [tmp_path / "scenes", "--from-scratch"])):
+        out = tmp_path / method
+        status, _, err = cli("train", *source, "--method", method, "--out", out, *TINY)
+        assert status == 0, err
+        assert files_in(out) == files_in(SHIPPED_MODELS) - {"README.md"}
+        for path in out.rglob("*.onnx"):
+            changed = path.read_bytes() != (SHIPPED_MODELS / path.relative_to(out)).read_bytes()
+            assert changed == (path.parent.name == method and path.parent != out), path
+        assert "24 frames" in cli("detect", clips / "drone.mp4", "--method", method, "--model", out)[1]
+
+
+def test_exported_trees_answer_as_lightgbm_does(tmp_path):
+    lightgbm = pytest.importorskip("lightgbm", reason="needs the published extra")
+    from flying_object_detector.training.published.boosting import boosted, export_trees
+
+    features = np.random.default_rng(0).random((300, 4), np.float32)
+    answers = np.sin(5 * features[:, 0]) + features[:, 2]
+    shutil.copy(SHIPPED_MODELS / "model.json", tmp_path)
+    export_trees([boosted(features, answers, 20, 0), boosted(features, -answers, 20, 0)], 4, "trees", tmp_path)
+    own = lightgbm.train({"verbose": -1, "max_bin": 63}, lightgbm.Dataset(features, answers), 20).predict(features)
+    assert Network("trees", Settings(model=tmp_path))(features) == pytest.approx(np.outer(own, (1, -1)), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +169,7 @@ def test_one_command_rebuilds_every_model(clips, tmp_path, cli):
         (["nowhere"], "not a folder"),
         (["clips", "--from-scratch"], "--scenes"),
         (["clips", "--model", "clips"], "not a model folder"),
+        (["clips", "--method", "st_cubes", "--scenes", "clips"], "of no use"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(clips, tmp_path, cli, monkeypatch, arguments, complaint):

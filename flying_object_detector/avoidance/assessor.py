@@ -52,10 +52,8 @@ class AssessingTracker(Tracker):
     def __call__(self, found: Detections, motion: CameraMotion) -> list[Track]:
         if motion.since(self._index) is None:
             self._by_track, self._by_lead = {}, {}
-        tracks, lens = (
-            super().__call__(found, motion),
-            motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height),
-        )
+        tracks = super().__call__(found, motion)
+        lens = motion.lens or Lens.of_view(NOMINAL_HFOV_DEG, motion.width, motion.height)
         doubtful = self._watch(tracks, found, lens, motion)
         leads = found.leads[doubtful].tolist()
         watches = [self._by_track[track.id] for track in tracks] + [self._by_lead[lead] for lead in leads]
@@ -64,8 +62,11 @@ class AssessingTracker(Tracker):
             boxes = np.array([*(track.box for track in tracks), *found.boxes[doubtful]])
             velocities = [*(track.velocity for track in tracks), *found.velocities[doubtful]]
             classes = [*(track.class_scores for track in tracks), *found.class_scores[doubtful]]
-            for watch, *seen in zip(watches, *_sights(boxes, lens), velocities, classes, strict=True):
-                watch.approach = self._assessed(watch, motion, *seen)
+            rays, rads_per_px = _sights(boxes, lens)
+            for row, watch in enumerate(watches):
+                watch.approach = self._assessed(
+                    watch, motion, rays[row], rads_per_px[row], velocities[row], classes[row]
+                )
         self.looming = [lead for lead in leads if self._by_lead[lead].looms]
         return [replace(track, approach=watch.approach) for track, watch in zip(tracks, watches, strict=False)]
 

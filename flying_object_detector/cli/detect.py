@@ -40,7 +40,7 @@ def run(options: Namespace) -> int:
             closing(spread(partial(detect, settings, options), jobs, settings.threads, processes))
         )
         for job, (succeeded, text) in zip(jobs, reports, strict=True):
-            if job.jsonl != options.jsonl:
+            if job.jsonl and job.jsonl != options.jsonl:
                 _append([job.jsonl], jsonl)
             if succeeded:
                 print(text, flush=True)

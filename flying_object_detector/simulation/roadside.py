@@ -91,7 +91,9 @@ class Roadside:
         )
         cars, first = np.full((ROADS * CARS_PER_ROAD, 4), -1e3), len(GROUND_SCENE_CLASSES)
         depths = [np.linalg.norm(body.points[0][0, :2] - camera.position[:2]) for body in self._bodies]
-        for number in np.lexsort((np.negative(depths), [body.label != CAR for body in self._bodies])).tolist():
+        for number in np.lexsort(
+            (np.negative(depths), np.not_equal([body.label for body in self._bodies], CAR))
+        ).tolist():
             body = self._bodies[number]
             outline = _draw(body, time_s, camera, image, owners, first + number if body.label == CAR else body.label)
             if body.label == CAR and outline is not None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..datatypes import Array, Rows
 from ..geometry import boxes_around
-from ..runtime import Network, network_file
+from ..runtime import Network, digest, network_file
 from ..settings import Settings
 from .stack import Stack
 
@@ -61,12 +61,20 @@ def peaks(heat: Array, most: int) -> tuple[Array, Array]:
     return rows, columns
 
 
+def _integer_twin(settings: Settings) -> Network | None:
+    """If it is wanted, and was made from the very proposer that the folder holds."""
+    if not (settings.int8 and settings.provider == "cpu" and network_file(INT8_ROLE, settings).exists()):
+        return None
+    twin = Network(INT8_ROLE, settings)
+    return twin if twin.about.get("source") == digest(network_file("proposer", settings)) else None
+
+
 class Proposer:
     """Finds the few places in a frame that deserve a cube."""
 
     def __init__(self, settings: Settings) -> None:
-        self._int8 = settings.int8 and settings.provider == "cpu" and network_file(INT8_ROLE, settings).exists()
-        self._network = Network(INT8_ROLE if self._int8 else "proposer", settings)
+        twin = _integer_twin(settings)
+        self._network, self._int8 = twin or Network("proposer", settings), twin is not None
         self._most = settings.max_cubes + SPARE_PEAKS
         self._rows: dict[int, Array] = {}  # by level; a new buffer for each frame would cost a tenth of the network
 

@@ -48,10 +48,10 @@ def export(model: Model, role: str, folder: Path) -> None:
     save(network, role, folder)
 
 
-def save(network: onnx.ModelProto, role: str, folder: Path) -> None:
+def save(network: onnx.ModelProto, role: str, folder: Path, **about: str) -> None:
     """Write a network under its role, whole or not at all."""
     network.ir_version = IR_VERSION
-    onnx.helper.set_model_props(network, {"role": role})
+    onnx.helper.set_model_props(network, {"role": role, **about})
     partial = folder / f"{role}.partial"
     partial.write_bytes(network.SerializeToString())
     partial.replace(folder / f"{role}.onnx")

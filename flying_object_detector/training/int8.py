@@ -18,6 +18,7 @@ from torch import nn
 from torch.nn import functional
 
 from ..datatypes import Array
+from ..runtime import digest
 from ..stages.proposer import FRAMES, INT8_ROLE, TILE_PX
 from .export import OPSET, save
 from .networks import Proposer
@@ -37,12 +38,12 @@ class _Map(NamedTuple):
 
 @torch.no_grad()
 def export_int8(model: Proposer, images: Iterable[Array], folder: Path) -> None:
-    """Write the network's integer twin. Each layer's range is the one that it needs for these inputs."""
+    """Write the twin of the folder's proposer. Each layer's range is the one that it needs for these inputs."""
     inputs = [torch.from_numpy(image[None]) for image in images]
     graph = _Graph(_levelled(model.cpu().eval(), inputs), inputs)
     fine = graph.block(graph.stem(), model.fine[2])
     middle = graph.blocks(fine, model.middle)
-    coarse = graph.blocks(middle, model.coarse[:-1])
+    coarse = graph.blocks(middle, list(model.coarse)[:-1])
     merged = graph.joined(middle, coarse, model.coarse[-1], model.merge)
     output = graph.output(graph.blocks(graph.joined(fine, merged, model.merge, model.head[0]), model.head))
     ends = (
@@ -53,7 +54,7 @@ def export_int8(model: Proposer, images: Iterable[Array], folder: Path) -> None:
         helper.make_graph(graph.nodes, INT8_ROLE, *ends, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid(RUNTIME_DOMAIN, 1)],
     )
-    save(network, INT8_ROLE, folder)
+    save(network, INT8_ROLE, folder, source=digest(folder / "proposer.onnx"))
 
 
 def _levelled(model: Any, inputs: list[torch.Tensor]) -> Proposer:

@@ -72,7 +72,7 @@ class Run:
             for path in self.start.glob("*.onnx"):
                 shutil.copyfile(path, self.work / path.name)
         self.make()
-        kept = [path for path in self.start.glob("*/*.onnx") if path.parent.name != method and method != DEFAULT]
+        kept = [path for path in self.start.glob("*/*.onnx") if path.parent.name != method]
         for source, paths in ((self.start, kept), (self.work, list(self.work.rglob("*.onnx")))):
             for path in paths:
                 target = self._out / path.relative_to(source)

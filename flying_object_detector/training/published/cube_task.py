@@ -6,6 +6,7 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -51,7 +52,8 @@ def mine(shots: Path, settings: Settings, path: Path) -> bytes:
     anywhere = anywhere[np.argsort(rng.exponential(size=len(anywhere)) / (compactness + 0.5))[:NEGATIVES_PER_SHOT]]
     windows = np.vstack([displaced(windows_on(boxes), reach, SIZE_SPREAD, rng)[0], anywhere])
 
-    arrays, file, adjust = {}, io.BytesIO(), bool(rng.random() < 0.65)
+    arrays: dict[str, Any] = {}
+    file, adjust = io.BytesIO(), bool(rng.random() < 0.65)
     for name in COMPENSATORS:
         compensator = Compensator(replace(settings, compensator=name, adjust_scale=adjust))
         paths = compensator.paths(images, [compensator.placed(image, windows) for image in images])
