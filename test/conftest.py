@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import cv2
@@ -9,6 +10,8 @@ from flying_object_detector.cli.main import main
 
 # Nodes inherit this, and then refuse a number of the wrong type where they would otherwise garble it.
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+# A shell's background job ignores Ctrl-C, and the programs that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 cv2.setNumThreads(1)
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -78,7 +78,7 @@ def test_scene_labels_mend_the_homography_and_cut_the_false_alarms():
 
 
 def test_the_shipped_labeller_finds_vehicles_and_tracks_claim_no_threat():
-    result = last_result(exact=False, mover_vehicle_px=5)
+    result = last_result(exact=False, mover_vehicle_px=5, confirm_s=0.05)
     assert tally(result)[0] > 0.8 and set(result.detections.classes) == {"vehicle"}
     assert {(track.label, track.approach.threat) for track in result.tracks} == {("vehicle", "unknown")}
 

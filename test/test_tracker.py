@@ -79,5 +79,6 @@ def test_a_doubtful_candidate_is_confirmed_only_if_it_looms(looms):
     tracker = Tracker(Settings())
     for index in range(1, 31):
         found = detections((100, 100, 0.5))
-        tracks = tracker(found, motion(index), found.leads.tolist() if looms else [])
+        tracker.looming = found.leads.tolist() if looms else []
+        tracks = tracker(found, motion(index))
     assert len(tracks) == looms
