@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-import cv2
+from .process import prepare_process
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -43,7 +43,7 @@ def spread(work: Callable[[Job], Done], jobs: Sequence[Job], threads: int = 1, m
 
 def _start(work: Callable[[Any], Any], threads: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and ends its workers once
-    cv2.setNumThreads(threads)
+    prepare_process(threads)
     _worker["work"] = work
 
 

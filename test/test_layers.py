@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "flying_object_detector"
-BASE = {"errors", "datatypes", "geometry", "settings", "lens", "runtime", "workers"}
+BASE = {"errors", "datatypes", "geometry", "settings", "lens", "runtime", "process", "workers"}
 # What each layer may import, beside the base and itself.
 BELOW = {
     **{name: set() for name in BASE},

@@ -8,7 +8,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-import cv2
+from flying_object_detector.process import prepare_process
 
 from . import ablations, centring, cubes, ground
 from .lab import Lab
@@ -24,7 +24,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if not (options.val / "pasted").is_dir() or set(options.parts) - set(PARTS):
         parser.error(f"give the folder that holds the validation sets, and parts from {', '.join(PARTS)}")
-    cv2.setNumThreads(1)
+    prepare_process(1)
     options.out.mkdir(parents=True, exist_ok=True)
     for part in options.parts or PARTS:
         text = PARTS[part](Lab(options.val, options.out, options.model))

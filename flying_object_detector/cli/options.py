@@ -5,10 +5,9 @@ from __future__ import annotations
 import logging
 from argparse import Namespace
 
-import cv2
-
 from ..errors import PROGRAM
 from ..io.settings_file import parse_assignments, read_settings
+from ..process import prepare_process
 from ..settings import Settings
 
 SHORTHANDS = ("method", "model", "threads", "min_score", "hfov_deg")
@@ -24,5 +23,5 @@ def settings_of(options: Namespace) -> Settings:
     values = (read_settings(options.settings) if options.settings else {}) | parse_assignments(options.set)
     values |= {name: value for name in SHORTHANDS if (value := getattr(options, name, None)) is not None}
     settings = Settings().updated(values)
-    cv2.setNumThreads(settings.threads)
+    prepare_process(settings.threads)
     return settings

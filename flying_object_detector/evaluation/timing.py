@@ -21,6 +21,7 @@ from ..datatypes import Array
 from ..errors import InputError
 from ..io.video import DEFAULT_FPS, Recording
 from ..pipeline import Pipeline
+from ..process import prepare_process
 from ..settings import STAGES, Settings
 from ..simulation.flight import Flight
 from ..simulation.swarm import Swarm
@@ -101,7 +102,7 @@ def _memory_mb(clip: Clip, settings: Settings) -> dict[str, float]:
     def peak_mb() -> float:
         return int(re.findall(r"VmHWM:\s+(\d+)", STATUS.read_text())[0]) / 1024
 
-    cv2.setNumThreads(settings.threads)
+    prepare_process(settings.threads)
     raised = _metered(clip, settings, peak_mb, 0, {})[0]
     return {name: sum(values) for name, values in raised.items()} | {WHOLE: peak_mb()}
 

@@ -9,7 +9,6 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-import cv2
 import rclpy
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
@@ -18,6 +17,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from ..errors import BAD_INPUT, InputError, needs, one_line
+from ..process import prepare_process
 from ..settings import COMPOSED, DEFAULT, STAGES, Settings
 from .environment import large_image_profile
 from .health import ERROR, REPORT_S, WARN, Health
@@ -40,7 +40,7 @@ class DetectorNode(Node):
             raise InputError(f"the method {self.settings.method} runs in the composed node, {COMPOSED}, not in {name}")
         self.health = Health(self)
         self.waiting_for: Callable[[], str] = str
-        cv2.setNumThreads(self.settings.threads)
+        prepare_process(self.settings.threads)
         self.every(REPORT_S, self._report)
 
     @property
