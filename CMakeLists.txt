@@ -3,6 +3,10 @@ project(flying_object_detector)
 
 option(MESSAGES_ONLY "Leave the Python code where it is, for an editable pip install to provide" OFF)
 
+if(NOT CMAKE_BUILD_TYPE)  # or the messages' converters would be compiled without optimisation
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(rosidl_default_generators REQUIRED)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -104,6 +105,7 @@ def run(make_node: Callable[[], Node], sends_images: bool = False) -> NoReturn:
     try:
         executor, node = SingleThreadedExecutor(), make_node()
         executor.add_node(node)
+        gc.freeze()  # a full collection would walk every imported module, for as long as two frames last
         while not stopping.is_set():
             executor.spin_once(timeout_sec=0.2)
         node.destroy_node()
