@@ -30,7 +30,6 @@ BELOW = {
 EVERYWHERE = {"numpy", "cv2"}
 LIBRARIES = {
     "runtime": {"onnxruntime"},
-    "stages": {"scipy"},
     "published": {"scipy", "skimage", "matplotlib"},
     "io": {"yaml", "rosbags", "mcap", "zstandard", "matio"},
     "evaluation": {"openvino"},

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scenes import detections, motion
+from scipy.optimize import linear_sum_assignment
 
 from flying_object_detector import Settings
 from flying_object_detector.geometry import transform
-from flying_object_detector.stages.following import assign
+from flying_object_detector.stages.assignment import assign
 from flying_object_detector.stages.tracker import Tracker
 
 
@@ -15,6 +18,15 @@ def follow(frames, fps=30, step=None):
 
 def ids(history):
     return {track.id for tracks in history for track in tracks}
+
+
+@given(st.integers(0, 9999), st.integers(0, 40), st.integers(0, 40), st.floats(0.5, 20), st.sampled_from([1, 9]))
+def test_assignment_costs_what_scipys_does(seed, height, width, dearest, digits):
+    costs = np.random.default_rng(seed).uniform(0, dearest, (height, width)).round(digits)
+    rows, columns = assign(costs)
+    assert len(set(rows)) == len(set(columns)) == len(rows) and (costs[rows, columns] < 1).all()
+    savings = np.minimum(costs, 1) - 1
+    assert savings[rows, columns].sum() == pytest.approx(savings[linear_sum_assignment(savings)].sum())
 
 
 def test_assignment_is_optimal_where_greed_is_not():

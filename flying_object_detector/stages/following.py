@@ -1,4 +1,4 @@
-"""Predicting where things have moved to, and pairing them with what is seen there."""
+"""Predicting where things have moved to, and how well they fit what is seen there."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from ..datatypes import Array, Rows
 from ..geometry import boxes_around, centres_of, distances, long_sides, transform
@@ -57,13 +56,6 @@ class Followed(Rows):
         """Some things' motion in the image, now that each has been seen at its box."""
         surprise = (centres_of(boxes) - self.held[rows]) / np.maximum(self.unseen_s[rows, None], 1e-3)
         return np.asarray(self.image_velocities[rows] + 0.6 * surprise)
-
-
-def assign(costs: Array) -> tuple[Array, Array]:
-    """The rows and columns of the cheapest pairing, leaving out pairs that cost 1 or more."""
-    rows, columns = linear_sum_assignment(np.minimum(costs, 1))
-    paired = costs[rows, columns] < 1
-    return rows[paired], columns[paired]
 
 
 def others(count: int, taken: Array) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..datatypes import Array, CameraMotion
 from ..geometry import centres_of, distinct, inside
-from .following import Followed, assign, others
+from .assignment import assign
+from .following import Followed, others
 from .proposer import MIN_LOGIT, Proposals, sigmoid
 
 MEMORY_S = 0.35  # how fast a lead's strength fades

@@ -9,7 +9,8 @@ import numpy as np
 from ..datatypes import LABELS, UNKNOWN, Array, CameraMotion, Detections, Track
 from ..geometry import centres_of, inside, long_sides
 from ..settings import Settings
-from .following import Followed, assign, others
+from .assignment import assign
+from .following import Followed, others
 
 SUPPORT_SHARE = 0.4  # of confirm_score: a detection this good starts a track, or keeps one alive
 HOLD_SCORE = 0.05  # a weaker detection may not even steer a confirmed track
