@@ -78,6 +78,15 @@ def test_a_recording_is_played_and_then_everything_stops(rig, tmp_path, source):
     )
 
 
+@pytest.mark.parametrize("method", ["st_cubes", "ground_movers"])
+def test_a_published_method_runs_in_one_node(rig, tmp_path, method):
+    with launched(rig, tmp_path, video=scenes.write_clip(tmp_path / "a.mp4", 45), method=method) as (process, log):
+        rig.wait(lambda: process.poll() is not None, "the launch to end")
+    labels = {found.results[0].hypothesis.class_id for one in rig.detections for found in one.detections}
+    assert process.returncode == 0 and rig.detections and "classifier" not in log(), log()
+    assert labels == {"unknown"} if method == "st_cubes" else labels <= {"vehicle"}
+
+
 def test_an_autopilot_starts_the_bridge(rig, tmp_path):
     mavros = Mavros(rig)
     with launched(

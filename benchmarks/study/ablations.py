@@ -9,6 +9,7 @@ import numpy as np
 
 from flying_object_detector import Pipeline
 from flying_object_detector.evaluation.metrics import figures
+from flying_object_detector.published.ground_movers import GroundStabilizer
 from flying_object_detector.stages.classifier import proposer_logits
 from flying_object_detector.stages.homography import STILL
 from flying_object_detector.stages.stack import SLOTS, Stack
@@ -49,6 +50,10 @@ def _no_adjustment(stages: Any) -> None:
     stages.scale_adjuster.fitted = lambda cubes: cubes.boxes
 
 
+def _papers_fit(stages: Any) -> None:
+    stages.scene_stabilizer.step = GroundStabilizer(stages.scene_stabilizer.settings).step
+
+
 ABLATIONS: dict[str, Callable[[Any], None]] = {
     "Nothing": lambda _: None,
     "Past frames": _single_frame,
@@ -57,6 +62,7 @@ ABLATIONS: dict[str, Callable[[Any], None]] = {
     "Motion compensation": _no_compensation,
     "Cube classifier": _no_classifier,
     "Scale adjustment": _no_adjustment,
+    "MAGSAC++, for the paper's MLESAC": _papers_fit,
 }
 
 
