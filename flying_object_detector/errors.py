@@ -5,7 +5,7 @@ BAD_INPUT = 2
 INTERRUPTED = 130
 _REMEDIES = {
     "install the package's `train` extra": ("torch", "onnx", "onnxscript", "av"),
-    "install the package's `published` extra": ("lightgbm", "skimage", "matplotlib"),
+    "install the package's `published` extra": ("lightgbm", "skimage", "matplotlib", "scipy"),
     "source a built ROS 2 workspace, or run `make demo` in a clone": (
         "rclpy", "vision_msgs", "sensor_msgs", "flying_object_detector",
     ),

@@ -37,9 +37,13 @@ def _setting(
     live: bool = False,
     choices: tuple[str, ...] = (),
 ) -> Any:
-    """`nodes` are those that read the setting; a `live` one may change while they run."""
+    """`nodes` are those that read the setting; a `live` one may change while they run.
+
+    The meaning of a setting that only one method reads starts with that method's name.
+    """
     nodes = (nodes,) if isinstance(nodes, str) else nodes
     about = {"meaning": meaning, "nodes": nodes, "limits": limits, "live": live, "choices": choices}
+    about["method"] = next((method for method in METHODS if meaning.startswith(f"{method}:")), None)
     return field(default=default, metadata=about)
 
 

@@ -102,6 +102,8 @@ def test_a_rotated_variable_rate_video_is_upright_with_its_true_times(tmp_path):
         (["in/clip.mp4", "--method", "yolo"], "st_cubes"),
         (["in/clip.mp4", "--trajectory", "out"], "--size-m"),
         (["in/clip.mp4", "--method", "ground_movers", "--set", "mover_classes=roads"], "mover_classes must be"),
+        (["in/clip.mp4", "--set", "compensator=flow"], "no effect without --method st_cubes"),
+        (["in/clip.mp4", "--set", "mask=clip.png", "--trajectory", ".", "--size-m", "1"], "overwrite the mask"),
         (["in/clip.mp4", "--fps", "0"], "frame rate"),
         (["in/clip.mp4", "--set", "colour=red"], "unknown setting 'colour'"),
         (["in/clip.mp4", "--model", "empty"], "not a model folder"),
@@ -159,7 +161,8 @@ def test_a_batch_on_many_cores_writes_what_one_core_does(tmp_path, cli):
     assert [record["frame"] for record in records(out / "all.jsonl")] == [*range(1, 41), *range(1, 13), *range(1, 21)]
 
 
-def test_an_interrupted_batch_keeps_what_its_workers_finished(tmp_path):
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_batch_keeps_what_its_workers_finished(tmp_path, interruption):
     clips = [scenes.write_clip(tmp_path / "in/a.mp4", 900), tmp_path / "in/b.mp4"]
     shutil.copy(*clips)
     command = [sys.executable, "-m", "flying_object_detector", "detect", *clips, "--mot", tmp_path / "mot"]
@@ -167,7 +170,7 @@ def test_an_interrupted_batch_keeps_what_its_workers_finished(tmp_path):
     first = tmp_path / "mot/a.txt"
     while process.poll() is None and not (first.exists() and first.read_text().count("\n") > 15):
         time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(interruption)
     assert process.communicate()[1] == b"" and process.returncode == 130
     assert 15 < len(records(tmp_path / "o.jsonl")) < 1800 and (tmp_path / "mot/a.run.json").exists()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flying_object_detector import Pipeline, Settings
+from flying_object_detector import InputError, Pipeline, Settings
 from flying_object_detector.evaluation.matching import by_centre
 from flying_object_detector.geometry import transform
 from flying_object_detector.published.ground_movers.gpca import motion_groups
@@ -112,6 +112,14 @@ def test_a_site_is_taught_from_one_labelled_frame(site, tmp_path, cli):
     scene = stages.scene_stabilizer(stages.frame_buffer(views()[-1].image, 0)).scene
     truth = cv2.resize(views()[-1].labels, scene.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     assert set(np.unique(scene)) == {0, 255} and (scene.argmax(2) == truth).mean() > 0.8
+
+
+def test_a_site_on_which_nothing_could_move_is_refused(site, tmp_path, cli):
+    cv2.imwrite(str(site / "frame 1.png"), np.where(views()[0].labels == ROAD, 6, 2).astype(np.uint8))
+    assert cli("train", site, "--method", "ground_movers", "--out", tmp_path / "model")[0] == 0
+    Pipeline(Settings(method="ground_movers", model=tmp_path / "model", mover_classes="land"))
+    with pytest.raises(InputError, match="taught only grass,land"):
+        Pipeline(Settings(method="ground_movers", model=tmp_path / "model"))
 
 
 @pytest.mark.parametrize(

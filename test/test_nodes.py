@@ -211,12 +211,10 @@ def test_the_demo_tracks_both_aircraft_and_warns_of_one(tmp_path, cli):
     ) == 90
 
 
-def test_the_node_benchmark_accounts_for_every_frame(tmp_path, cli):
-    figures = json.loads(
-        cli("benchmark", scenes.write_clip(tmp_path / "clip.mp4"), "--size", "320x240", "--nodes", 10, "--seconds", 1)[
-            1
-        ]
-    )
+@pytest.mark.parametrize("method", ["default", "st_cubes"])
+def test_the_node_benchmark_accounts_for_every_frame(tmp_path, cli, method):
+    options = ["--size", "160x120", "--nodes", 10, "--seconds", 1, "--method", method]
+    figures = json.loads(cli("benchmark", scenes.write_clip(tmp_path / "clip.mp4"), *options)[1])
     assert 0 < figures["processed"] <= figures["sent"] == 10 and figures["resident_mb_at_end"] > 100
 
 

@@ -42,7 +42,7 @@ def test_the_wheel_runs_the_readmes_example_with_neither_ros_nor_torch(tmp_path)
 def test_the_benchmark_reports_each_size_with_memory_and_added_targets(tmp_path, cli):
     clip = scenes.write_clip(tmp_path / "clip.mp4")
     figures = json.loads(cli("benchmark", clip, "--size", "320x240,640x360", "--targets", 6)[1])
-    assert list(figures) == ["320x240", "640x360"] and figures["640x360"][str(clip)]["median_tracks"] >= 4
+    assert list(figures) == ["320x240", "640x360"] and figures["640x360"]["inputs"][str(clip)]["median_tracks"] >= 4
     assert all({"median_ms", "p99_ms", "memory_mb"} <= set(figures["320x240"][name]) for name in (*STAGES, "pipeline"))
 
 

@@ -1,6 +1,7 @@
 """Measures everything in docs/published.md: python -m benchmarks.study VAL_FOLDER OUT_FOLDER [PART...]
 
-It leaves each part's tables and plot in the output folder. A measurement that is there already is not made again.
+It leaves each part's tables and plot in the output folder. A measurement that is there already is not made again,
+so give other weights or changed code a new folder.
 """
 
 from __future__ import annotations

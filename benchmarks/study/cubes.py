@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -62,8 +61,8 @@ def _film_collisions(lab: Lab) -> None:
 def cubes(lab: Lab, name: str, *options: str) -> Figures:
     """The figures of `evaluate`, and the time for each cube and for each frame."""
     settings = lab.settings(**{"method": "st_cubes"} | parse_assignments(options))
-    pattern, frames = SETS.get(name, ("collisions/*/", None))
-    paths: list[Path] = sorted((lab.val if name in SETS else lab.out).glob(pattern))
+    pattern, frames = SETS.get(name, ("collisions/*", None))
+    paths = sorted(path for path in (lab.val if name in SETS else lab.out).glob(pattern) if path.suffix != ".txt")
     clips, count, started_s = [], 0, time.process_time()
     for path in paths:
         pipeline, leads = Pipeline(settings), set[int]()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from argparse import Namespace
 from functools import partial
@@ -16,7 +17,8 @@ from ..evaluation import encounters
 from ..evaluation.peer import peer_runners
 from ..evaluation.timing import Clip, time_pipeline
 from ..io.video import Recording
-from ..settings import DEFAULT, Settings
+from ..published.st_cubes.slices import MAX_PIXELS, check_size
+from ..settings import DEFAULT, ST_CUBES, Settings
 from ..simulation.encounters import Encounter
 from ..stages.frame_buffer import MAX_SIDE_PX, MIN_SIDE_PX
 from ..workers import spread
@@ -46,6 +48,9 @@ def run(options: Namespace) -> int:
         print(_as_json(_encounters(recordings, options.encounters, options.seed, settings)))
         return 0
     sizes = [_size(text) for text in (options.size or (NODES_SIZE if options.nodes else SIZES)).split(",")]
+    if settings.method == ST_CUBES:
+        sizes = [size for size in sizes if options.size or math.prod(size) <= MAX_PIXELS]
+        check_size(max(map(math.prod, sizes)))
     figures = {"{}x{}".format(*size): _timed(recordings, size, options, settings) for size in sizes}
     print(_as_json(figures if len(figures) > 1 else figures.popitem()[1]))
     return 0

@@ -24,7 +24,8 @@ def run(options: Namespace) -> int:
     """Process every input. One that fails does not stop the rest."""
     if options.jobs is not None and options.jobs < 1:
         raise InputError(f"--jobs must be at least 1, not {options.jobs}")
-    settings, plans, failures = settings_of(options), plan_outputs(options), 0
+    settings = settings_of(options)
+    plans, failures = plan_outputs(options, settings), 0
     if len(plans) > 1:
         Pipeline(settings)  # a bad model is one error, not one for each input
     processes = min(options.jobs or cores(), cores() // settings.threads, len(plans))

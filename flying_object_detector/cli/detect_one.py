@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from argparse import Namespace
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,7 @@ from .options import start_logging
 from .outputs import Outputs
 
 log = logging.getLogger(__name__)
+tqdm.set_lock(threading.RLock())  # its own is a semaphore, which an interrupted worker would leave behind
 
 
 class Job(NamedTuple):
@@ -83,6 +85,8 @@ def _detect(pipeline: Pipeline, options: Namespace, job: Job) -> str:
         hidden = None if job.show_progress else True
         bar = tqdm(source.pictures(), source.name, source.frames or None, leave=False, unit="frame", disable=hidden)
         for picture, result in _results(pipeline, files.enter_context(bar)):
+            if trajectories:
+                trajectories.add(result)  # first, since it may refuse the input
             if mot:
                 mot.write(mot_rows(result))
             if jsonl:
@@ -91,8 +95,6 @@ def _detect(pipeline: Pipeline, options: Namespace, job: Job) -> str:
                 video.write(annotated(picture.image, result.detections.boxes, result.tracks, result.motion.view))
             if bag:
                 bag.write(result, picture.header)
-            if trajectories:
-                trajectories.add(result)
             classes.update({track.id: track.label for track in result.tracks})
             counts.update(frames=1, detections=len(result.detections), blind=result.motion.view != LOOKING)
     if counts["blind"]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -102,6 +103,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
     options = parser().parse_args(arguments)
     start_logging()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files are closed, and workers ended
     try:
         return int(importlib.import_module(f".{options.command}", __package__).run(options))
     except KeyboardInterrupt:

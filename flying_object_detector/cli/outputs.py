@@ -12,6 +12,7 @@ from ..io.inputs import BAG_SUFFIXES
 from ..io.labels import labels_beside
 from ..io.results import run_file
 from ..io.video import VIDEO_SUFFIXES, name_of
+from ..settings import Settings
 
 _FOOTAGE_SUFFIXES = {*VIDEO_SUFFIXES, *IMAGE_SUFFIXES, *BAG_SUFFIXES}
 
@@ -25,7 +26,7 @@ class Outputs(NamedTuple):
     trajectory: Path | None
 
 
-def plan_outputs(options: Namespace) -> list[Outputs]:
+def plan_outputs(options: Namespace, settings: Settings) -> list[Outputs]:
     """Each input's outputs."""
     if bool(options.trajectory) != (options.size_m is not None) or (
         options.trajectory and not 0 < options.size_m <= 100
@@ -35,6 +36,7 @@ def plan_outputs(options: Namespace) -> list[Outputs]:
     kept = {path: "an input" for path in options.inputs if path.exists()}
     kept |= {labels: "an input's labels" for path in list(kept) if (labels := labels_beside(path.resolve()))}
     kept |= {options.settings: "the settings"} if options.settings else {}
+    kept |= {Path(settings.mask).expanduser(): "the mask"} if settings.mask else {}
     protected = {_identity(path): what for path, what in kept.items()}
     writers: dict[Path, object] = {}
     for owner, plan in [("--jsonl", (options.jsonl,)), *zip(options.inputs, plans, strict=True)]:

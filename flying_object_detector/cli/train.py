@@ -23,6 +23,8 @@ def run(options: Namespace) -> int:
         raise InputError("--from-scratch needs --scenes, the photographs that the scene labeller learns from")
     if options.method != DEFAULT and options.scenes:
         raise InputError(f"--scenes trains the default method's scene labeller, and is of no use to {options.method}")
+    if options.method == GROUND_MOVERS and (options.backgrounds or options.loose_boxes):
+        raise InputError(f"{GROUND_MOVERS} learns from labelled photographs, with no --backgrounds or --loose-boxes")
     request = Request(
         options.clips, None if options.from_scratch else options.model, options.scenes, options.backgrounds,
         options.loose_boxes, options.effort, options.seed, options.method,

@@ -86,7 +86,7 @@ def time_pipeline(clips: Iterable[Clip], settings: Settings, peers: Runners) -> 
     if peers:
         fastest_ms = min(np.mean(spent[f"peer_{name}"]) for name in peers)
         figures["frame_rate_over_peer"] = round(float(fastest_ms / np.mean(spent[WHOLE])), 2)
-    return figures | by_clip
+    return figures | {"inputs": by_clip}
 
 
 def summary_ms(values: Iterable[float]) -> dict[str, float]:

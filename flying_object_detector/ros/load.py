@@ -11,8 +11,10 @@ from typing import Any
 from flying_object_detector import msg
 
 from ..datatypes import Array
+from ..errors import InputError
 from ..evaluation.timing import summary_ms
 from ..io.encodings import seconds_of
+from ..pipeline import Pipeline
 from ..settings import STAGES, Settings
 from .rig import EVERYTHING, Rig
 
@@ -25,6 +27,9 @@ def feed_nodes(
 ) -> dict[str, Any]:
     """Publish the images back and forth for a time, and report what came out on `tracks`."""
     order, count, ages_ms = images + images[-2:0:-1], max(1, round(seconds * rate_hz)), []
+    owed = count - Pipeline(settings).stages.lag_frames  # a late method still holds the last few
+    if owed < 1:
+        raise InputError(f"{count} frames are too few for {settings.method} to answer; give more --seconds")
 
     def arrived(tracks: msg.Tracks) -> None:
         if tracks.index and seconds_of(tracks.header.stamp) <= time.time():
@@ -33,7 +38,7 @@ def feed_nodes(
     with Rig() as rig:
         rig.node.create_subscription(msg.Tracks, "tracks", arrived, EVERYTHING)
         rig.start(["composed"] if composed else STAGES, asdict(settings))
-        rig.warm_up(images[0])
+        rig.connect(images[0])
         rig.spin(DRAIN_S)
         ages_ms.clear()
         started_s, settled_mb = time.monotonic(), 0.0
@@ -50,7 +55,7 @@ def feed_nodes(
             "sent": count,
             "sent_hz": round(count / elapsed_s, 1),
             "processed": len(ages_ms),
-            "dropped_share": round(1 - len(ages_ms) / count, 4),
+            "dropped_share": round(1 - len(ages_ms) / owed, 4),
             "image_to_tracks": summary_ms(ages_ms) if ages_ms else None,
             "resident_mb_settled": settled_mb,
             "resident_mb_at_end": _resident_mb(rig),

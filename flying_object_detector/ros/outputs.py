@@ -11,6 +11,7 @@ from visualization_msgs.msg import MarkerArray
 from flying_object_detector import msg
 
 from ..datatypes import LOOKING, CameraMotion, Detections, Frame, Track
+from ..settings import GROUND_MOVERS
 from . import standard_messages
 from .conversions import fill
 from .node import NEWEST, RESULTS, DetectorNode
@@ -66,8 +67,9 @@ class TrackOutput:
         if motion.lens:
             fill(message.lens, motion.lens)
         self._tracks.publish(message)
-        # This type cannot say "unknown", so without a lens or a view an empty array would claim a clear sky.
-        if motion.lens and motion.view == LOOKING and self._detections.get_subscription_count():
+        # This type cannot say "unknown", so without ranges or a view an empty array would claim a clear sky.
+        ranged = motion.lens and self._node.settings.method != GROUND_MOVERS
+        if ranged and motion.view == LOOKING and self._detections.get_subscription_count():
             self._detections.publish(standard_messages.detections_3d(header, tracks))
         if self._markers.get_subscription_count():
             self._markers.publish(standard_messages.markers(header, tracks))

@@ -117,7 +117,7 @@ class Rig:
                 due_s = time.monotonic() + 0.1
             self._executor.spin_once(timeout_sec=0.02)
 
-    def warm_up(self, image: Array, lens: Lens | None = None) -> None:
+    def connect(self, image: Array, lens: Lens | None = None) -> None:
         """Send an image until tracks come out, which proves every link. The next image starts afresh."""
 
         def probe() -> None:
@@ -131,6 +131,10 @@ class Rig:
             "the nodes to start",
             probe,
         )
+
+    def warm_up(self, image: Array, lens: Lens | None = None) -> None:
+        """Connect, and forget every answer so far. It needs a method that answers at once."""
+        self.connect(image, lens)
         self.process(image, 1.9e9, lens)
         self.detections.clear()
         self.tracks.clear()

@@ -63,10 +63,11 @@ def peaks(heat: Array, most: int) -> tuple[Array, Array]:
 
 def _integer_twin(settings: Settings) -> Network | None:
     """If it is wanted, and was made from the very proposer that the folder holds."""
-    if not (settings.int8 and settings.provider == "cpu" and network_file(INT8_ROLE, settings).exists()):
+    original, derived = (network_file(role, settings) for role in ("proposer", INT8_ROLE))
+    if not (settings.int8 and settings.provider == "cpu" and original.exists() and derived.exists()):
         return None
     twin = Network(INT8_ROLE, settings)
-    return twin if twin.about.get("source") == digest(network_file("proposer", settings)) else None
+    return twin if twin.about.get("source") == digest(original) else None
 
 
 class Proposer:

@@ -36,6 +36,9 @@ def labeller_of(settings: Settings) -> Callable[[Array], Array]:
     from .regions import described_regions  # needs the published extra
 
     classify = Network(SITE, settings)
+    taught = classify.about["taught"]
+    if not (np.isin(GROUND_SCENE_CLASSES, taught.split(",")) & classes_in(settings, "mover_classes")).any():
+        raise InputError(f"this site was taught only {taught}, so mover_classes must name one of those")
 
     def label(thumbnail: Array) -> Array:
         regions, features = described_regions(thumbnail)

@@ -18,6 +18,7 @@ VOTERS = 24  # the nearest; the rest would add little
 KEPT_SALIENCY = 0.3  # of the median token's
 MIN_SPEED = 0.5  # pixels a frame, against the ground
 GRID_PX = 2  # of the dense field
+CELLS_AT_ONCE = 60_000
 
 
 def in_moving_layers(frames: Sequence[StabilizedFrame], _settings: Settings) -> Array:
@@ -34,10 +35,14 @@ def in_moving_layers(frames: Sequence[StabilizedFrame], _settings: Settings) -> 
     kept = saliency >= KEPT_SALIENCY * np.median(saliency)
 
     pixels = np.dstack(np.meshgrid(*(np.arange(0, side, GRID_PX) for side in size)))
-    cells, places = pixels.reshape(-1, 2), paths[:, 0].repeat(len(frames) - 1, 0)
-    voters, weights = _votes(places[kept], regions[kept], cells, looked_up(region_map, cells, size))
-    field = (weights[..., None] * velocities.reshape(-1, 2)[kept][voters]).sum(1) / (weights.sum(1)[:, None] + 0.1)
-    moving = (np.linalg.norm(field, axis=1) > MIN_SPEED).reshape(pixels.shape[:2]).astype(np.uint8)
+    places, steps = paths[:, 0].repeat(len(frames) - 1, 0)[kept], velocities.reshape(-1, 2)[kept]
+
+    def speeds(cells: Array) -> Array:
+        voters, weights = _votes(places, regions[kept], cells, looked_up(region_map, cells, size))
+        return np.asarray(np.linalg.norm((weights[..., None] * steps[voters]).sum(1), axis=1) / (weights.sum(1) + 0.1))
+
+    bands = np.array_split(pixels.reshape(-1, 2), 1 + pixels.size // (2 * CELLS_AT_ONCE))
+    moving = (np.concatenate(list(map(speeds, bands))) > MIN_SPEED).reshape(pixels.shape[:2]).astype(np.uint8)
     return cv2.resize(moving, size, interpolation=cv2.INTER_NEAREST)
 
 
@@ -55,7 +60,7 @@ def layer_saliencies(tokens: Array, regions: Array) -> Array:
 
 def _votes(tokens: Array, regions: Array, sites: Array, site_regions: Array) -> tuple[Array, Array]:
     """Each site's nearest tokens in its own region, and the weights of their votes."""
-    from scipy.spatial import KDTree  # slow to import
+    from scipy.spatial import KDTree  # needs the published extra
 
     far = 10 * REACH_PX  # regions are set this far apart, along one more axis
     tree = KDTree(np.column_stack([tokens, regions * far]))

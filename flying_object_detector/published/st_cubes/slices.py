@@ -18,6 +18,12 @@ MAX_PIXELS = 2560 * 1440  # a slice of more could need gigabytes
 SLOT = 0  # the one context value: which of the cube's patches shows the frame
 
 
+def check_size(pixels: int) -> None:
+    """Refuse an image that is too large."""
+    if pixels > MAX_PIXELS:
+        raise InputError(f"st_cubes takes images of up to {MAX_PIXELS:,} pixels, not {pixels:,}")
+
+
 class _View(NamedTuple):
     """One frame's work, which the two slices that hold it share."""
 
@@ -71,8 +77,7 @@ class SliceCutter:
 
     def _view(self, frame: Frame) -> _View:
         if frame.index not in self._views:
-            if frame.grey.size > MAX_PIXELS:
-                raise InputError(f"st_cubes takes images of up to {MAX_PIXELS:,} pixels, not {frame.grey.size:,}")
+            check_size(frame.grey.size)
             image, size = frame.pyramid, frame.grey.shape[::-1]
             windows = grid(size[0], size[1], self._fields_px)
             rows = busy(image, windows) & (frame.view == LOOKING)

@@ -32,7 +32,7 @@ def exponential_loss(logits: Array, data: lightgbm.Dataset) -> tuple[Array, Arra
     return -signs * losses, losses / 4
 
 
-def export_trees(outputs: list[list[Tree]], features: int, role: str, folder: Path) -> None:
+def export_trees(outputs: list[list[Tree]], features: int, role: str, folder: Path, **about: str) -> None:
     """Write a network whose every output is the sum of its own trees."""
     nodes: list[tuple[Any, ...]] = []
     leaves: list[tuple[Any, ...]] = []
@@ -63,4 +63,4 @@ def export_trees(outputs: list[list[Tree]], features: int, role: str, folder: Pa
         [helper.make_tensor_value_info("sums", TensorProto.FLOAT, [None, len(outputs)])],
     )
     opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(ML_DOMAIN, ML_OPSET)]
-    save(helper.make_model(graph, opset_imports=opsets), role, folder)
+    save(helper.make_model(graph, opset_imports=opsets), role, folder, **about)

@@ -74,7 +74,8 @@ class SiteRun(Run):
         outputs = [[{"leaf_value": -1e3}] for _ in GROUND_SCENE_CLASSES]  # a class that was not taught never wins
         for place, number in enumerate(present):
             outputs[number] = trees[place :: len(present)]
-        export_trees(outputs, self._features.shape[1], SITE, self.work)
+        taught = ",".join(GROUND_SCENE_CLASSES[number] for number in present)
+        export_trees(outputs, self._features.shape[1], SITE, self.work, taught=taught)
         if (network := self.start / f"{NETWORK}.onnx").exists():
             shutil.copyfile(network, self.work / f"{NETWORK}.onnx")
 
