@@ -7,6 +7,8 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
+
 from .datatypes import Array
 from .errors import InputError
 from .settings import Settings
@@ -24,6 +26,7 @@ PROVIDERS = {
     "cuda": ["CUDAExecutionProvider"],
     "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
 }
+GPU_BATCH = 64  # a GPU plans its work again whenever a shape changes, so batches are filled to a multiple of this
 
 
 def model_folder(name: str) -> Path:
@@ -63,8 +66,9 @@ def open_session(path: Path, settings: Settings) -> onnxruntime.InferenceSession
     try:
         session = onnxruntime.InferenceSession(str(path), options, providers=providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base class
-        cause = "" if settings.provider == "cpu" else f" for provider {settings.provider}: {error}"
-        raise InputError(f"{path} is not a readable ONNX network{cause}") from error
+        if settings.provider != "cpu":
+            raise InputError(f"provider {settings.provider} did not start on {path}: {error}") from error
+        raise InputError(f"{path} is not a readable ONNX network") from error
     # A provider whose libraries do not load is only logged, and the CPU takes its place.
     if session.get_providers()[0] != providers[0]:
         raise InputError(f"provider {settings.provider} did not start: its libraries or its GPU are missing")
@@ -82,7 +86,12 @@ class Network:
         if self.about.get("role") != role:
             raise InputError(f"{path} is not this detector's {role} network")
         self._inputs = [declared.name for declared in self._session.get_inputs()]
+        batch, *rest = (isinstance(side, int) for side in self._session.get_inputs()[0].shape)
+        self._batch = GPU_BATCH if settings.provider != "cpu" and not batch and all(rest) else 1
 
     def __call__(self, *inputs: Array) -> Array:
+        count = len(inputs[0])
+        if spare := -count % self._batch:
+            inputs = tuple(np.resize(rows, (count + spare, *rows.shape[1:])) for rows in inputs)
         output: Array = self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))[0]
-        return output
+        return output[: len(output) - spare]

@@ -37,6 +37,11 @@ def test_the_integer_twin_of_another_proposer_is_not_used(tmp_path):
     assert np.array_equal(found_by(model=tmp_path / "model"), found_by(int8=False))
 
 
+def test_filling_batches_for_a_gpu_changes_no_result(monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "cuda", PROVIDERS["cpu"])
+    assert found_by(provider="cuda") == pytest.approx(found_by(int8=False), abs=1e-3)
+
+
 @pytest.mark.parametrize("provider", ["cuda", "tensorrt"])
 def test_an_absent_provider_is_an_error(provider):
     if PROVIDERS[provider][0] in onnxruntime.get_available_providers():
