@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flying_object_detector import InputError, Lens, Pipeline, Settings
-from flying_object_detector.datatypes import Pyramid
+from flying_object_detector.datatypes import CLASSES, Pyramid
 from flying_object_detector.geometry import centres_of
 from flying_object_detector.published.st_cubes.compensation import Compensator
 from flying_object_detector.published.st_cubes.hog import hog3d
@@ -58,10 +58,14 @@ def test_flow_follows_the_middle_frame_and_does_not_centre():
 
 @pytest.mark.parametrize("field_px", [26, 55])
 def test_the_scale_network_fits_the_window_to_its_object(field_px):
-    image = scenes.sky(0)[..., 1].copy()
-    scenes.with_target(image, (100, 90))
-    placed = Compensator(Settings(compensator="none")).placed(Pyramid(image), np.array([[100.0, 90, field_px]]))
-    assert placed[0, 2] == pytest.approx(36, rel=0.2)
+    before, after = [], []
+    for label in CLASSES:
+        image = scenes.sky(0)[..., 1].copy()
+        fitting_px = 2 * scenes.with_target(image, (100, 90), label=label)[2:].max()
+        placed = Compensator(Settings(compensator="none")).placed(Pyramid(image), np.array([[100.0, 90, field_px]]))
+        before.append(abs(np.log(field_px / fitting_px)))
+        after.append(abs(np.log(placed[0, 2] / fitting_px)))
+    assert np.less(after, before).all() and np.mean(after) < np.mean(before) / 2
 
 
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
