@@ -122,7 +122,7 @@ class Settings:
     compensator: str = _setting("cnn", "st_cubes: what centres the patches", COMPOSED, choices=COMPENSATORS)
     cube_classifier: str = _setting("hog3d", "st_cubes: what scores the cubes", COMPOSED, choices=CUBE_CLASSIFIERS)
     cube_px: int = _setting(28, "st_cubes: the side of a cube's patches", COMPOSED, (28, 40))
-    cube_frames: int = _setting(7, "st_cubes: the frames in a cube", COMPOSED, (4, 11))
+    cube_frames: int = _setting(4, "st_cubes: the frames in a cube", COMPOSED, (4, 11))
     adjust_scale: bool = _setting(True, "st_cubes: regress each window's size, and try half the scales", COMPOSED)
 
     segmenter: str = _setting(

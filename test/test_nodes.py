@@ -55,7 +55,7 @@ def test_the_nodes_give_the_librarys_results(rig, modules):
 
 @pytest.mark.parametrize("method", ["st_cubes", "ground_movers"])
 def test_a_published_method_answers_under_each_frames_own_header(rig, method):
-    values = {"method": method, "mover_classes": "any", "cube_frames": 4, "stale_s": 10.0}
+    values = {"method": method, "mover_classes": "any", "stale_s": 10.0}
     rig.start(["composed"], values)
     rig.wait(
         lambda: rig.detections and rig.tracks,

@@ -16,7 +16,7 @@ from flying_object_detector.published.st_cubes.windows import FIELDS_PX, grid
 from flying_object_detector.settings import COMPENSATORS, CUBE_CLASSIFIERS
 
 OPTIONS = [{"compensator": one, "cube_classifier": other} for one in COMPENSATORS for other in CUBE_CLASSIFIERS]
-OPTIONS += [{"cube_px": 28, "cube_frames": 4, "adjust_scale": False}, {"cube_px": 40, "cube_frames": 11}]
+OPTIONS += [{"cube_px": 28, "cube_frames": 7, "adjust_scale": False}, {"cube_px": 40, "cube_frames": 11}]
 OPTIONS += [{"cube_px": 33, "cube_frames": 5, "cube_classifier": "cnn"}]
 
 

@@ -26,9 +26,13 @@ install_package() {
 }
 
 packages() {
-  local base=${PYTHON:-python3} shared=()
+  local base=python3 shared=() newest
+  newest=$(<.python-version)
+  if [ -z "${ROS_DISTRO:-}" ] && "python$newest" -c '' 2>/dev/null; then base=python$newest; fi
+  base=${PYTHON:-$base}
   command -v "$base" >/dev/null || missing "$base (apt install python3)"
-  "$base" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || missing "Python 3.10 or newer (set PYTHON to one)"
+  "$base" -c "import sys; sys.exit(not (3, 10) <= sys.version_info[:2] <= (${newest/./,}))" ||
+    missing "Python 3.10 to $newest, the newest that ONNX Runtime is built for (set PYTHON to one)"
   "$base" -c 'import ensurepip' 2>/dev/null || missing "Python's venv module (apt install python3-venv)"
   "$base" -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
     missing "Python's headers (apt install python3-dev)"
@@ -49,8 +53,6 @@ packages() {
 
 extras() {
   echo "Installing the test and training packages into .venv"
-  # The version that the shipped models were trained with. A torch that is already there is kept.
-  "$python" -c 'import torch' 2>/dev/null || install torch==2.13.0
   install_package '.[train,published,matlab,test]'
 }
 

@@ -79,9 +79,8 @@ def generated(lab: Lab, variant: str) -> Figures:
             result = pipeline(view.image, number / FPS)
             if number >= WARM_UP_FRAMES:
                 outcomes = _outcomes(result, view)
-                totals.update(
-                    frames=1, cars=view.plain.sum(), found=(outcomes >= 0).sum(), false=(outcomes == FALSE).sum()
-                )
+                found, false = int((outcomes >= 0).sum()), int((outcomes == FALSE).sum())
+                totals.update(frames=1, cars=int(view.plain.sum()), found=found, false=false)
                 errors_px.append(_ground_error_px(result, views[number - LAG], view))
         spent_s = time.process_time()
         if source in ("network", "taught"):

@@ -126,7 +126,7 @@ def encounter_figures(outcomes: list[Outcome], settings: Settings) -> dict[str, 
         "range_in_interval": within,
         "range_in_interval_size_unknown": within_unsized,
     }
-    medians = {"time_to_collision_error": time_errors, "range_error": range_errors}
+    medians: dict[str, list[Any]] = {"time_to_collision_error": time_errors, "range_error": range_errors}
     figures = {name: np.mean(values) if values else np.nan for name, values in shares.items()}
     figures |= {name: np.median(values) if values else np.nan for name, values in medians.items()}
     rounded = {name: round(float(value), 3) if np.isfinite(value) else None for name, value in figures.items()}

@@ -127,7 +127,7 @@ def look_alikes(middle: StabilizedFrame, later: StabilizedFrame, groups: int, rn
     sky = scene[..., SKY] > 0.5
     footing, skyline = (scene @ _FOOTING) * (scene[..., SKY] < 0.2), np.zeros_like(sky)
     skyline[1:] = sky[:-1] & ~sky[1:]
-    pitch, typical_px = rng.uniform(0.1, 1.2), log_uniform(rng, 7, rng.choice([24, 24, 40, 90]))
+    pitch, typical_px = rng.uniform(0.1, 1.2), log_uniform(rng, 7, int(rng.choice([24, 24, 40, 90])))
     cast = [
         one
         for place in _places(footing, grey, groups, rng)

@@ -45,7 +45,7 @@ def _length(fps: float) -> int:
 def from_clip(clip: Clip, loose_boxes: bool, rng: np.random.Generator) -> Backdrop:
     """A run of a clip, at another zoom and perhaps another rate, sometimes backwards or from a shaking camera."""
     recording, labelled = clip.recording, len(clip.labels) > 0
-    stride = rng.choice([1, 1, 1, 2, 3]) if recording.fps > 20 else 1
+    stride = int(rng.choice([1, 1, 1, 2, 3])) if recording.fps > 20 else 1
     fps = recording.fps / stride if recording.fps > 20 or rng.random() < 0.6 else 30.0
     count = min(_length(fps), (recording.frames - 1) // stride)
     first = int(rng.integers(recording.frames - count * stride))
