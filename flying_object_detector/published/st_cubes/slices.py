@@ -66,9 +66,9 @@ class SliceCutter:
         return Cubes.join([one.cubes_at(index) for one in self._slices])
 
     def _cut(self, frames: list[StabilizedFrame]) -> _Slice:
-        """A slice that a break or the video's end cuts short repeats its last frame."""
-        views = [self._view(one.frame) for one in frames]
-        views += views[-1:] * (self._frames - len(views))
+        """A slice that a break or the video's end cuts short plays to and fro, so that no one frame decides it."""
+        slots = np.pad(np.arange(len(frames)), (0, self._frames - len(frames)), "reflect")
+        views = [self._view(frames[slot].frame) for slot in slots.tolist()]
         images, rows = [view.image for view in views], views[len(frames) // 2].busy
         paths = self._compensator.paths(images, [view.placed[rows] for view in views])
         ids, self._next_id = self._next_id + np.arange(len(paths)), self._next_id + len(paths)
