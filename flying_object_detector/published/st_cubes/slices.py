@@ -54,6 +54,7 @@ class SliceCutter:
         self._fields_px = FIELDS_PX[1::2] if settings.adjust_scale else FIELDS_PX  # the network spans the gaps
         self._views: dict[int, _View] = {}
         self._slices: list[_Slice] = []
+        self._past: list[StabilizedFrame] = []  # since the last break
         self._next_id = 1
 
     def __call__(self, stabilized: StabilizedFrame, *ahead: StabilizedFrame) -> Cubes:
@@ -61,12 +62,14 @@ class SliceCutter:
         unbroken = [stabilized, *takewhile(lambda one: len(one.motion.past_indices), ahead)]
         self._slices = [one for one in self._slices if one.last >= index]
         self._views = {held: view for held, view in self._views.items() if held >= index}
+        self._past = self._past[1 - self._frames :] if len(stabilized.motion.past_indices) else []
         if not self._slices or (2 * (index - self._slices[-1].first) >= self._frames == len(unbroken)):
-            self._slices.append(self._cut(unbroken))
+            self._slices.append(self._cut([*self._past, *unbroken][-self._frames :]))  # near an end, it reaches back
+        self._past.append(stabilized)
         return Cubes.join([one.cubes_at(index) for one in self._slices])
 
     def _cut(self, frames: list[StabilizedFrame]) -> _Slice:
-        """A slice that a break or the video's end cuts short plays to and fro, so that no one frame decides it."""
+        """Too few frames, between two breaks, are played to and fro, so that no one frame decides."""
         slots = np.pad(np.arange(len(frames)), (0, self._frames - len(frames)), "reflect")
         views = [self._view(frames[slot].frame) for slot in slots.tolist()]
         images, rows = [view.image for view in views], views[len(frames) // 2].busy
