@@ -17,7 +17,7 @@ jobs:
       matrix:
         distro: [humble, jazzy]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Build with colcon
         run: docker build --build-arg ROS_DISTRO=${{ matrix.distro }} --tag detector .
       - name: Test with colcon

@@ -18,7 +18,8 @@ from .camera_output import CAMERA_FRAME, CameraOutput, stamp_at
 from .node import run
 
 CHAIN = ("image", "frames", "stabilized_frames", "cubes", "scored_cubes", "candidates")
-SETTLE_S = 1.0  # for the nodes to find each other before the first image, and to finish after the last
+DISCOVERY_S = 3.0  # before the first image, so that a recorder which is already running has found the nodes
+FINISH_S = 1.0  # after the last
 MAX_WAIT_S = 2.0  # between two images, whatever their stamps say
 TICK_S = 0.002
 
@@ -48,11 +49,11 @@ class PlayerNode(Node):
         """Publishes, and yields each time to wait."""
         while not self._detector_ready():
             yield 0.1
-        yield SETTLE_S
+        yield DISCOVERY_S
         yield from self._once()
         while self._loop:
             yield from self._once()
-        yield SETTLE_S
+        yield FINISH_S
         self.get_logger().info(f"reached the end of {self._source.path}")
         raise SystemExit(0)
 
