@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
@@ -16,6 +17,7 @@ from ..io.drawing import magnified
 from ..settings import Settings
 from ..stages.frame_buffer import thumbnail_of
 from ..stages.scene_labeller import SceneLabeller, scene_at
+from ..workers import cores
 from . import metrics
 from .charts import line_chart, table
 from .clips import ScoredClip
@@ -132,7 +134,8 @@ def _gallery(errors: list[_Error]) -> str:
             shown.append(error)
         if len(shown) == GALLERY:
             break
-    return "".join(map(_tile, shown)) or "<p>None.</p>"
+    with ThreadPoolExecutor(cores()) as threads:  # each tile waits for a seek
+        return "".join(threads.map(_tile, shown)) or "<p>None.</p>"
 
 
 def _tile(error: _Error) -> str:
