@@ -114,3 +114,12 @@ def test_a_box_of_known_size_gives_its_range(range_m, size_m):
     length_px = size_m / range_m * lens.matrix[0, 0]
     box = np.array([320 - length_px / 2, 240 - length_px / 6, length_px, length_px / 3])
     assert position_of(box, lens, size_m) == pytest.approx([0, 0, range_m], rel=0.01, abs=1e-6)
+
+
+def test_a_trajectory_ignores_a_brief_jump_of_size():
+    pytest.importorskip("matplotlib", reason="needs the published extra")
+    from flying_object_detector.published.st_cubes.trajectory import steadied
+
+    times_s, angles = np.arange(60) / 30, np.linspace(0, 0.3, 60)
+    circling = 30 * np.column_stack([np.sin(angles), np.zeros(60), np.cos(angles)])
+    assert steadied(times_s, circling * np.where(np.arange(60) % 20 > 15, 0.5, 1)[:, None]) == pytest.approx(circling)

@@ -1,4 +1,4 @@
-"""The 3D path of a target of known size, from its boxes alone and with no smoothing."""
+"""The 3D path of a target of known size, from its boxes alone."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ...geometry import centres_of
 from ...lens import Lens
 
 MOST_TRACKS = 6
+STEADYING_S = 0.7  # either side of a frame
 
 
 def position_of(box: Array, lens: Lens, size_m: float) -> Array:
@@ -21,6 +22,14 @@ def position_of(box: Array, lens: Lens, size_m: float) -> Array:
     half = box[2:] / 2 * (np.arange(2) == box[2:].argmax())
     ray, one_end, other_end = lens.rays(centres_of(box) + np.outer((0, -1, 1), half))
     return np.asarray(ray * size_m / np.linalg.norm(other_end - one_end))
+
+
+def steadied(times_s: Array, positions: Array) -> Array:
+    """Each position on its own bearing, at the median range of its neighbours. A box's size jumps between scales."""
+    ranges_m = np.linalg.norm(positions, axis=1)
+    firsts, ends = (times_s.searchsorted(times_s + reach_s) for reach_s in (-STEADYING_S, STEADYING_S))
+    medians_m = [np.median(ranges_m[first:end]) for first, end in zip(firsts, ends, strict=True)]
+    return positions * (medians_m / ranges_m)[:, None]
 
 
 class TrajectoryPlot:
@@ -49,7 +58,9 @@ class TrajectoryPlot:
         space = figure.add_subplot(121, projection="3d", xlabel="right (m)", ylabel="ahead (m)", zlabel="up (m)")
         sizes = figure.add_subplot(122, xlabel="time (s)", ylabel="apparent size (px)")
         for number, rows in sorted(self._paths.items(), key=lambda item: -len(item[1]))[:MOST_TRACKS]:
-            times_s, lengths_px, right, down, ahead = np.transpose(rows)
+            table = np.array(rows)
+            times_s, lengths_px = table[:, :2].T
+            right, down, ahead = steadied(times_s, table[:, 2:]).T
             space.plot(right, ahead, -down, marker="o", markevery=[0])
             sizes.plot(times_s, lengths_px, label=f"track {number}")
         if self._paths:
