@@ -81,6 +81,12 @@ def test_every_option_gives_each_frame_a_box_on_the_target(options):
     assert all(hits) if centres else any(hits)
 
 
+@pytest.mark.parametrize("options", [{"compensator": "trees"}, {"cube_px": 40, "cube_frames": 11}], ids=str)
+def test_a_window_that_loses_its_object_leaves_no_box_behind(options):
+    results = results_of(scenes.crossing(13, speed_px_s=30), **options)
+    assert [len(result.detections) for result in results] == [1] * 13
+
+
 def test_a_slice_never_spans_a_break_and_a_blank_frame_says_so():
     frames = [(image, stamp_s) for image, stamp_s, _ in scenes.crossing(9)]
     frames += [(np.zeros((240, 320), np.uint8), 0.3), *((scenes.sky(n, (200, 100)), 0.34 + n / 30) for n in range(3))]

@@ -12,7 +12,7 @@ from ...errors import InputError
 from ...geometry import boxes_around, looked_up, transform
 from ...settings import Settings
 from .compensation import Compensator
-from .windows import FIELD_PER_SIZE, FIELDS_PX, busy, cubes_of, grid
+from .windows import FIELD_PER_SIZE, FIELDS_PX, busy, cubes_of, grid, has_contrast
 
 MAX_PIXELS = 2560 * 1440  # a slice of more could need gigabytes
 SLOT = 0  # the one context value: which of the cube's patches shows the frame
@@ -43,7 +43,10 @@ class _Slice(NamedTuple):
     def cubes_at(self, index: int) -> Cubes:
         slot, count = index - self.first, len(self.ids)
         boxes = boxes_around(self.paths[:, slot, :2], self.paths[:, slot, [2, 2]] / FIELD_PER_SIZE)
-        return Cubes(boxes, self.patches, np.full((count, 1), slot), np.ones(count), self.velocities, self.ids)
+        cubes = Cubes(boxes, self.patches, np.full((count, 1), slot), np.ones(count), self.velocities, self.ids)
+        # A window that has lost its object still scores by its other frames, but its box is empty.
+        margin = round(self.patches.shape[-1] * (1 - 1 / FIELD_PER_SIZE) / 2)
+        return cubes[has_contrast(self.patches[:, slot, margin:-margin, margin:-margin])]
 
 
 class SliceCutter:

@@ -40,7 +40,12 @@ def patches_of(image: Pyramid, windows: Array, side: int, zooms: Array | float =
 
 def busy(image: Pyramid, windows: Array) -> Array:
     """Which windows show anything at all."""
-    return in_chunks(lambda some: np.ptp(patches_of(image, some, PROBE_PX), (1, 2, 3)) >= MIN_CONTRAST, windows)
+    return in_chunks(lambda some: has_contrast(patches_of(image, some, PROBE_PX)[:, 0]), windows)
+
+
+def has_contrast(patches: Array) -> Array:
+    """Which patches are more than bare sky."""
+    return np.asarray(np.ptp(patches, (1, 2)) >= MIN_CONTRAST)
 
 
 def cubes_of(images: list[Pyramid], paths: Array, side: int) -> Array:
